@@ -1,0 +1,44 @@
+/* Random operands on the device whose every element the host can recompute, so that a result of any size
+ * can be spot-checked against an f64 reference without a host copy. */
+#ifndef WC_KERNELS_MEASURE_OPERANDS_H
+#define WC_KERNELS_MEASURE_OPERANDS_H
+
+#include <stdint.h>
+
+#include "kernels/runtime/gpu.h"
+
+/* An element is f16, f32 or f64 by its size: 2, 4 or 8 bytes. */
+typedef struct {
+    void *device;
+    size_t count;
+    int element_bytes;
+    uint64_t seed;
+} wc_operand;
+
+const char *wc_element_name(int element_bytes);
+double wc_element_load(const void *elements, size_t index, int element_bytes);
+void wc_element_store(void *elements, size_t index, int element_bytes, double value);
+
+/* The largest relative error in norm that our kernels may have: 3e-3, 1e-5 and 1e-13. */
+double wc_element_tolerance(int element_bytes);
+
+/* Uniform in [-1, 1). */
+wc_status wc_operand_random(wc_gpu *gpu, size_t count, int element_bytes, uint64_t seed, wc_operand *operand,
+                            wc_error *err);
+/* What wc_operand_random put at `index`. */
+double wc_operand_value(const wc_operand *operand, size_t index);
+
+/* Fills with NaN, so that an element left unwritten fails the check. */
+wc_status wc_operand_poison(wc_gpu *gpu, const wc_operand *operand, wc_error *err);
+
+/* Safe on an operand that is all zeros. */
+void wc_operand_free(wc_gpu *gpu, wc_operand *operand);
+
+typedef double (*wc_expected_at)(const void *context, size_t index);
+
+/* Relative error in norm over runs of elements spread from the first to the last (over all, if few).
+ * Fails, naming `what`, unless it is under `tolerance`. `error` may be NULL. */
+wc_status wc_operand_check(wc_gpu *gpu, const wc_operand *result, wc_expected_at expected, const void *context,
+                           double tolerance, const char *what, double *error, wc_error *err);
+
+#endif

@@ -1,0 +1,39 @@
+/* What a module of the measuring program is, and what it is given. To add a kernel, write one file that
+ * defines a wc_measure_module and add one line to modules.c. */
+#ifndef WC_KERNELS_MEASURE_SESSION_H
+#define WC_KERNELS_MEASURE_SESSION_H
+
+#include <stdio.h>
+
+#include "kernels/runtime/gpu.h"
+
+typedef struct {
+    wc_gpu *gpu;
+    const char *device_name;  /* the rows' `device` column */
+    FILE *rows;               /* CSV, or NULL without -o */
+    FILE *report;             /* tables for people: standard output */
+    const char *configs_path; /* bench --configs FILE, or NULL */
+    char *const *settings;    /* bench's key=value arguments; read them with wc_setting */
+    int setting_count;
+    bool emulated; /* the CPU executor is 10,000 times slower than a card: keep shapes tiny */
+} wc_session;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *settings; /* the keys that bench takes, separated by spaces */
+    /* Compares results with the reference, one line of report per group of cases. May be NULL. */
+    wc_status (*check)(wc_session *session, wc_error *err);
+    wc_status (*bench)(wc_session *session, wc_error *err);
+    /* Checks, times and writes the suite's case `index`; past the last case, sets *done instead. Cases
+     * run in order until the module's time is spent, so any first few should span the range. */
+    wc_status (*suite_case)(wc_session *session, size_t index, bool *done, wc_error *err);
+    double suite_weight; /* its share of the suite's time, against the other modules' */
+} wc_measure_module;
+
+/* The value of key=value, or `fallback`. */
+const char *wc_setting(const wc_session *session, const char *key, const char *fallback);
+wc_status wc_setting_int(const wc_session *session, const char *key, int fallback, int least, int most,
+                         int *value, wc_error *err);
+
+#endif

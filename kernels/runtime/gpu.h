@@ -1,0 +1,52 @@
+/* What the kernels' host code needs beyond the public handle: launches, queued copies and timing.
+ * native.c implements it for CUDA and HIP, emulated.c for the CPU executor. */
+#ifndef WC_KERNELS_RUNTIME_GPU_H
+#define WC_KERNELS_RUNTIME_GPU_H
+
+#include "kernels/wave/kernel.h"
+#include "wavecast/gpu.h"
+
+/* Which build of the kernels this handle runs: the argument of WC_WAVE_PICK. */
+wc_flavour wc_gpu_flavour(const wc_gpu *gpu);
+
+/* The cudaStream_t or hipStream_t, for vendor libraries. */
+void *wc_gpu_stream(const wc_gpu *gpu);
+
+typedef struct {
+    unsigned x, y, z;
+} wc_gpu_grid;
+
+/* Queues `kernel` with its one parameter struct. An empty grid does nothing. */
+wc_status wc_gpu_launch(wc_gpu *gpu, const wc_kernel *kernel, wc_gpu_grid grid, const void *params,
+                        wc_error *err);
+
+/* Workgroups of `kernel` that one compute unit holds, and its registers per lane (0 on the CPU). */
+wc_status wc_gpu_occupancy(wc_gpu *gpu, const wc_kernel *kernel, int *groups_per_cu, int *registers,
+                           wc_error *err);
+
+/* Queued on the stream. */
+wc_status wc_gpu_fill(wc_gpu *gpu, void *device, int byte, size_t size_bytes, wc_error *err);
+wc_status wc_gpu_copy(wc_gpu *gpu, void *to_device, const void *from_device, size_t size_bytes, wc_error *err);
+
+/* A table that changes from call to call, such as a plan. wc_gpu_stage_begin lends host memory to fill;
+ * wc_gpu_stage_send copies its first bytes while earlier kernels still run, and gives the device's copy,
+ * which is good for launches queued before the next wc_gpu_stage_begin. Not for use inside a graph. */
+wc_status wc_gpu_stage_begin(wc_gpu *gpu, size_t capacity_bytes, void **host, wc_error *err);
+wc_status wc_gpu_stage_send(wc_gpu *gpu, size_t size_bytes, const void **device, wc_error *err);
+
+/* Queues one call of whatever is timed. */
+typedef wc_status (*wc_gpu_work)(void *context, wc_error *err);
+
+typedef enum {
+    WC_TIME_GRAPH,  /* a graph of back-to-back calls: device time alone */
+    WC_TIME_STREAM, /* back-to-back calls on the stream: the host's work counts too */
+} wc_gpu_timing;
+
+/* Time per call: the median of 7 runs of about a millisecond each, after a warm-up. */
+wc_status wc_gpu_time_us(wc_gpu *gpu, wc_gpu_timing timing, wc_gpu_work work, void *context, double *time_us,
+                         wc_error *err);
+
+/* "graph", "stream" or "cpu": how that timing is really taken. HIP always times on the stream. */
+const char *wc_gpu_timing_name(const wc_gpu *gpu, wc_gpu_timing timing);
+
+#endif
