@@ -1,0 +1,126 @@
+/* The wave primitives: all that a kernel may ask of the hardware. docs/wave-primitives.md lists them.
+ * The compiler chooses the back end; -DWC_WAVE_NVIDIA, -DWC_WAVE_AMD or -DWC_WAVE_FMA the flavour. */
+#ifndef WC_KERNELS_WAVE_WAVE_H
+#define WC_KERNELS_WAVE_WAVE_H
+
+#include <stdint.h>
+
+#include "kernels/wave/half.h"
+#include "kernels/wave/kernel.h"
+
+#if defined(WC_WAVE_NVIDIA)
+#define WC_WAVE_SIZE 32
+#define WC_WAVE_EXPORT(name) name##_nvidia
+#elif defined(WC_WAVE_AMD)
+#define WC_WAVE_SIZE 64
+#define WC_WAVE_EXPORT(name) name##_amd
+#elif defined(WC_WAVE_FMA)
+#define WC_WAVE_SIZE 64
+#define WC_WAVE_EXPORT(name) name##_fma
+#else
+#error "define WC_WAVE_NVIDIA, WC_WAVE_AMD or WC_WAVE_FMA"
+#endif
+
+#if defined(__HIP__)
+#include <hip/hip_runtime.h>
+#endif
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define WC_DEVICE __device__ inline __attribute__((always_inline))
+#define WC_CONSTEXPR __host__ __device__ constexpr
+#define WC_UNROLL _Pragma("unroll")
+#define WC_NO_UNROLL _Pragma("unroll 1")
+#define WC_SITE
+#define WC_PASS_SITE
+#else
+#define WC_ON_EXECUTOR 1
+#include "kernels/executor/lane.h"
+#define WC_DEVICE inline
+#define WC_CONSTEXPR constexpr
+#define WC_UNROLL
+#define WC_NO_UNROLL
+/* A last parameter that tells the executor which line of the kernel made the call. */
+#define WC_SITE                                                                                              \
+    , wc_site site = wc_site                                                                                 \
+    {                                                                                                        \
+        __builtin_FILE(), __builtin_LINE()                                                                   \
+    }
+#define WC_PASS_SITE , site
+#endif
+
+/* Several flavours of one source share a program, so nothing here or in a kernel may have linkage:
+ * kernels go in an unnamed namespace too. */
+namespace
+{
+
+/* Values that move in one access of up to 16 bytes. */
+template <typename T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) wc_pack {
+    T at[COUNT];
+};
+typedef wc_pack<wc_half, 2> wc_half2;
+typedef wc_pack<uint32_t, 4> wc_bytes16;
+
+template <typename To, typename From> WC_DEVICE To wc_bit_cast(const From &from)
+{
+    static_assert(sizeof(To) == sizeof(From), "a bit cast keeps the size");
+    To to;
+    __builtin_memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+template <typename T> WC_CONSTEXPR T wc_min(T a, T b)
+{
+    return a < b ? a : b;
+}
+
+template <typename T> WC_CONSTEXPR T wc_max(T a, T b)
+{
+    return a > b ? a : b;
+}
+
+} // namespace
+
+#include "kernels/wave/layout.h"
+
+#if defined(__CUDACC__)
+#include "kernels/wave/cuda.h"
+#elif defined(__HIP__)
+#include "kernels/wave/hip.h"
+#else
+#include "kernels/wave/cpu.h"
+#endif
+
+#include "kernels/wave/matrix.h"
+
+namespace
+{
+
+WC_DEVICE int wc_lane_id()
+{
+    return wc_thread_id() & (WC_WAVE_SIZE - 1);
+}
+
+WC_DEVICE float wc_to_float(float value)
+{
+    return value;
+}
+
+template <typename T> WC_DEVICE T wc_from_float(float value)
+{
+    if constexpr (sizeof(T) == sizeof(wc_half))
+        return wc_to_half(value);
+    else
+        return value;
+}
+
+/* Kernel has: a type `params`; constants `threads`, `lds_bytes` and `min_groups` (the workgroups that
+ * must fit a compute unit, which caps registers); and `static WC_DEVICE void run(const params &)`. */
+template <typename Kernel> wc_kernel wc_kernel_of(const char *name)
+{
+    static_assert(Kernel::threads % WC_WAVE_SIZE == 0, "a workgroup is whole waves");
+    return wc_kernel{name, (const void *)wc_entry<Kernel>, Kernel::threads, WC_WAVE_SIZE, Kernel::lds_bytes};
+}
+
+} // namespace
+
+#endif
