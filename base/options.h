@@ -1,0 +1,32 @@
+/* The inside of wc_options. Every function takes NULL for no options. */
+#ifndef WC_BASE_OPTIONS_H
+#define WC_BASE_OPTIONS_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "wavecast/options.h"
+
+typedef struct {
+    const char *name, *value;
+} wc_pair;
+
+typedef struct {
+    wc_pair *items;
+    size_t count, capacity;
+} wc_pairs;
+
+struct wc_options {
+    wc_pairs flags, fields;
+    wc_reporter reporter;
+    wc_pool pool;
+};
+
+const wc_reporter *wc_options_reporter(const wc_options *options);
+/* The `key=value` fields in the order given. Keys are in lower case. */
+wc_pairs wc_options_fields(const wc_options *options);
+/* The last value given for `key`, or NULL. */
+const char *wc_options_field(const wc_options *options, const char *key);
+/* Refuses an option that is not among `known`, which ends with NULL. */
+wc_status wc_options_check(const wc_options *options, const char *const *known, wc_error *err);
+
+#endif

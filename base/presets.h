@@ -1,0 +1,12 @@
+/* The files of configs/, compiled in. */
+#ifndef WC_BASE_PRESETS_H
+#define WC_BASE_PRESETS_H
+
+typedef struct {
+    const char *folder, *name, *text; /* configs/FOLDER/NAME.yaml */
+} wc_preset;
+
+/* Sorted by path, and ended by an entry without a name. */
+extern const wc_preset wc_presets[];
+
+#endif

@@ -1,0 +1,84 @@
+/* Streamed, because a document tree of a million rows would not fit the memory budget. */
+#include <stdlib.h>
+
+#include "io/table_write.h"
+
+/* Bytes of the UTF-8 sequence at `text`, or 0 if it is malformed. */
+static size_t sequence_bytes(const unsigned char *text)
+{
+    const size_t length = text[0] >= 0xf5   ? 0
+                          : text[0] >= 0xf0 ? 4
+                          : text[0] >= 0xe0 ? 3
+                          : text[0] >= 0xc2 ? 2
+                                            : 0;
+    for (size_t i = 1; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+static void write_string(const char *string, FILE *stream)
+{
+    putc_unlocked('"', stream);
+    for (const unsigned char *text = (const unsigned char *)string; *text; text++) {
+        const size_t length = sequence_bytes(text);
+        if (length) {
+            fwrite(text, 1, length, stream);
+            text += length - 1;
+        } else if (*text < 0x20 || *text >= 0x80) {
+            fprintf(stream, "\\u%04x", *text);
+        } else {
+            if (*text == '"' || *text == '\\')
+                putc_unlocked('\\', stream);
+            putc_unlocked(*text, stream);
+        }
+    }
+    putc_unlocked('"', stream);
+}
+
+static void write_member(const wc_table *table, size_t row, size_t column, bool is_numeric, FILE *stream)
+{
+    const char *text = wc_table_cell(table, row, column);
+    write_string(table->columns[column].name, stream);
+    fputs(": ", stream);
+    if (is_numeric)
+        fputs(text[0] ? text : "null", stream);
+    else
+        write_string(text, stream);
+}
+
+static void write_rows(const char *name, const wc_table *table, FILE *stream)
+{
+    /* Without memory for this cache, the answer is worked out again for each cell. */
+    bool *is_numeric = calloc(table->column_count + 1, sizeof *is_numeric);
+    for (size_t column = 0; is_numeric && column < table->column_count; column++)
+        is_numeric[column] = wc_column_is_numeric(table, column);
+    write_string(name, stream);
+    fputs(": [", stream);
+    for (size_t row = 0; row < table->row_count; row++) {
+        fputs(row ? ",\n    {" : "\n    {", stream);
+        for (size_t column = 0; column < table->column_count; column++) {
+            fputs(column ? ", " : "", stream);
+            write_member(table, row, column,
+                         is_numeric ? is_numeric[column] : wc_column_is_numeric(table, column), stream);
+        }
+        putc_unlocked('}', stream);
+    }
+    fputs(table->row_count ? "\n  ]" : "]", stream);
+    free(is_numeric);
+}
+
+void wc_write_json(const wc_table *table, FILE *stream)
+{
+    fputs("{\n  ", stream);
+    write_rows("rows", table, stream);
+    for (size_t column = 0; table->summary && column < table->summary->column_count; column++) {
+        fputs(",\n  ", stream);
+        write_member(table->summary, 0, column, wc_column_is_numeric(table->summary, column), stream);
+    }
+    for (const wc_table *section = table->sections; section; section = section->next_section) {
+        fputs(",\n  ", stream);
+        write_rows(section->source, section, stream);
+    }
+    fputs("\n}\n", stream);
+}
