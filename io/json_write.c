@@ -17,7 +17,7 @@ static size_t sequence_bytes(const unsigned char *text)
     return length;
 }
 
-static void write_string(const char *string, FILE *stream)
+void wc_write_json_string(const char *string, FILE *stream)
 {
     putc_unlocked('"', stream);
     for (const unsigned char *text = (const unsigned char *)string; *text; text++) {
@@ -39,12 +39,12 @@ static void write_string(const char *string, FILE *stream)
 static void write_member(const wc_table *table, size_t row, size_t column, bool is_numeric, FILE *stream)
 {
     const char *text = wc_table_cell(table, row, column);
-    write_string(table->columns[column].name, stream);
+    wc_write_json_string(table->columns[column].name, stream);
     fputs(": ", stream);
     if (is_numeric)
         fputs(text[0] ? text : "null", stream);
     else
-        write_string(text, stream);
+        wc_write_json_string(text, stream);
 }
 
 static void write_rows(const char *name, const wc_table *table, FILE *stream)
@@ -53,7 +53,7 @@ static void write_rows(const char *name, const wc_table *table, FILE *stream)
     bool *is_numeric = calloc(table->column_count + 1, sizeof *is_numeric);
     for (size_t column = 0; is_numeric && column < table->column_count; column++)
         is_numeric[column] = wc_column_is_numeric(table, column);
-    write_string(name, stream);
+    wc_write_json_string(name, stream);
     fputs(": [", stream);
     for (size_t row = 0; row < table->row_count; row++) {
         fputs(row ? ",\n    {" : "\n    {", stream);

@@ -3,6 +3,7 @@
 #define WAVECAST_WAVECAST_H
 
 #include "options.h"
+#include "simulate.h"
 #include "status.h"
 #include "table.h"
 

@@ -1,0 +1,23 @@
+/* A kind of simulation is a function wc_simulate_NAME in api/ and a line in simulations.def. */
+#ifndef WC_API_SIMULATION_H
+#define WC_API_SIMULATION_H
+
+#include "base/options.h"
+#include "base/table.h"
+#include "base/timeline.h"
+#include "model/device.h"
+
+typedef struct {
+    const char *operand;       /* the kind's name, or the file's path */
+    const wc_device *device;   /* with the overrides applied */
+    const wc_options *options; /* the key=value fields, "full", and where notes go */
+    wc_timeline *timeline;     /* NULL unless a trace or a plot is wanted; the caller writes both */
+} wc_simulation;
+
+/* Each fills the empty table `result`. */
+#define SIMULATION(name)                                                                                     \
+    wc_status wc_simulate_##name(const wc_simulation *simulation, wc_table *result, wc_error *err);
+#include "api/simulations.def"
+#undef SIMULATION
+
+#endif

@@ -1,0 +1,10 @@
+/* A timeline in the Trace Event format, which Perfetto and chrome://tracing open. */
+#ifndef WC_IO_TRACE_WRITE_H
+#define WC_IO_TRACE_WRITE_H
+
+#include "base/error.h"
+#include "base/timeline.h"
+
+wc_status wc_trace_write(const wc_timeline *timeline, const char *path, wc_error *err);
+
+#endif
