@@ -65,4 +65,4 @@ static wc_status read_csv(const wc_input *input, wc_table *table, wc_error *err)
     return state.status;
 }
 
-const wc_reader wc_csv_reader = {"csv", recognises_csv, read_csv};
+const wc_reader wc_csv_reader = {.name = "csv", .recognises = recognises_csv, .read = read_csv};

@@ -2,6 +2,7 @@
 #ifndef WAVECAST_WAVECAST_H
 #define WAVECAST_WAVECAST_H
 
+#include "import.h"
 #include "options.h"
 #include "simulate.h"
 #include "status.h"

@@ -1,0 +1,18 @@
+/* Showing what wavecast reads from a file. docs/file-formats.md lists the formats and their columns. */
+#ifndef WAVECAST_IMPORT_H
+#define WAVECAST_IMPORT_H
+
+#include "options.h"
+#include "table.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Like wc_read, but keeps the records that no model takes, and puts `kind` and `count` in the summary. */
+wc_status wc_import(const char *path, const wc_options *options, wc_table **result, wc_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,319 @@
+/* HPL.dat and hpccinf.txt. HPL knows a field by its line alone and reads it with atoi, so it misreads a file
+ * without complaint. This reader takes what was meant, and warns where HPL would take something else. */
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/log_lines.h"
+
+/* HPL's own limits: HPL_MAX_PARAM, and what fgets takes of HPL_LINE_MAX. */
+enum { MOST_VALUES = 20, LONGEST_LINE = 252 };
+enum { MOST_RUNS = 1000000, DEVICE_OUT_LINE = 4, MOST_WORDS = 64 };
+
+enum {
+    N,
+    NB,
+    PMAP,
+    P,
+    Q,
+    THRESHOLD,
+    PFACT,
+    NBMIN,
+    NDIV,
+    RFACT,
+    BCAST,
+    DEPTH,
+    SWAP,
+    SWAP_THRESHOLD,
+    L1,
+    U,
+    EQUILIBRATION,
+    ALIGNMENT,
+    FIELD_COUNT
+};
+
+typedef struct {
+    const char *column;
+    const char *label; /* the word that follows the values in the stock file */
+    int64_t least, most, example;
+    bool has_count_line;
+} field;
+
+static const field fields[FIELD_COUNT] = {
+    [N] = {"n", "Ns", 1, INT_MAX, 100000, true},
+    [NB] = {"nb", "NBs", 1, INT_MAX, 256, true},
+    [PMAP] = {"pmap", "PMAP", 0, 1, 0, false},
+    [P] = {"p", "Ps", 1, INT_MAX, 2, true},
+    [Q] = {"q", "Qs", 1, INT_MAX, 2, false},
+    [THRESHOLD] = {NULL, "threshold", 0, 0, 16, false},
+    [PFACT] = {"pfact", "PFACTs", 0, 2, 2, true},
+    [NBMIN] = {"nbmin", "NBMINs", 1, INT_MAX, 4, true},
+    [NDIV] = {"ndiv", "NDIVs", 2, INT_MAX, 2, true},
+    [RFACT] = {"rfact", "RFACTs", 0, 2, 1, true},
+    /* 6 and 7 are the broadcasts that Intel's and AMD's builds add. */
+    [BCAST] = {"bcast", "BCASTs", 0, 7, 1, true},
+    [DEPTH] = {"depth", "DEPTHs", 0, INT_MAX, 1, true},
+    [SWAP] = {"swap", "SWAP", 0, 2, 2, false},
+    [SWAP_THRESHOLD] = {"swap_threshold", "swapping threshold", 0, INT_MAX, 64, false},
+    [L1] = {"l1", "L1", 0, 1, 0, false},
+    [U] = {"u", "U", 0, 1, 0, false},
+    [EQUILIBRATION] = {"equilibration", "Equilibration", 0, 1, 1, false},
+    [ALIGNMENT] = {"alignment", "memory alignment", 1, INT_MAX, 8, false},
+};
+
+typedef struct {
+    int64_t values[MOST_VALUES];
+    size_t count, line;
+} value_list;
+
+typedef struct {
+    wc_log log;
+    value_list lists[FIELD_COUNT];
+    size_t shifted_line; /* the first line whose label belongs to another, until a later label fits again */
+    const char *shifted_label, *shifted_expected;
+} dat_state;
+
+static bool starts_with_number(const char *text)
+{
+    return isdigit((unsigned char)text[text[0] == '-' || text[0] == '+']);
+}
+
+/* The line of "device out", after which every line has its fixed meaning. 0 if there is none. */
+static size_t find_device_out(const wc_input *input)
+{
+    wc_log log = {.input = input};
+    size_t first_number_line = 0;
+    while (wc_log_next(&log) && log.line_count <= 12) {
+        if (strstr(log.text, "device out"))
+            return log.number;
+        if (starts_with_number(log.text) && (!first_number_line || first_number_line + 2 < DEVICE_OUT_LINE))
+            first_number_line = log.number;
+    }
+    return first_number_line;
+}
+
+static bool recognises_dat(const wc_input *input)
+{
+    wc_log log = {.input = input};
+    size_t lone_number_count = 0;
+    while (wc_log_next(&log) && log.line_count <= 31) {
+        if (strstr(log.text, "inpack benchmark input") || strstr(log.text, "device out (") ||
+            (starts_with_number(log.text) && strstr(log.text, "# of process grids")))
+            return true;
+        const char *rest = log.text + strspn(log.text, "0123456789");
+        lone_number_count += rest > log.text && (!*rest || (*rest == ' ' && !strpbrk(rest, ",;")));
+    }
+    /* Without the stock labels: nearly all lines start with a whole number, and the first on line 4. */
+    return lone_number_count >= 18 && find_device_out(input) == DEVICE_OUT_LINE;
+}
+
+static wc_status next_line(dat_state *state, const char *what, int64_t example, wc_error *err)
+{
+    wc_log *log = &state->log;
+    const size_t previous = log->number;
+    bool has_line;
+    while ((has_line = wc_log_next(log)) && log->text[0] == '#')
+        continue;
+    if (!has_line)
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "%s:%zu: the file is truncated: HPL.dat has 31 lines, and the next would be '%lld  %s'",
+            log->input->path, previous + 1, (long long)example, what);
+    if (log->number != previous + 1)
+        wc_log_warn(log,
+                    "HPL counts blank and comment lines, and would misread all from here: remove line %zu",
+                    previous + 1);
+    if (strcspn(log->raw, "\n") > LONGEST_LINE)
+        wc_log_warn(log,
+                    "HPL reads only %d characters of a line, and would take the rest as the next: shorten it",
+                    LONGEST_LINE);
+    wc_log_use(log);
+    return WC_OK;
+}
+
+/* One odd label may be a slip of the pen. Two in a row mean that a line is missing or spare. */
+static bool labels_are_shifted(dat_state *state, const char *label, const char *expected)
+{
+    if (strcmp(label, expected) == 0) {
+        state->shifted_line = 0;
+        return false;
+    }
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        if (strcmp(label, fields[i].label) != 0)
+            continue;
+        if (state->shifted_line)
+            return true;
+        state->shifted_line = state->log.number;
+        state->shifted_label = fields[i].label;
+        state->shifted_expected = expected;
+    }
+    return false;
+}
+
+/* HPL steps one character past each value, so that wider gaps make it read digits twice. */
+static void compare_with_hpl(const wc_log *log, const char *what, const value_list *list)
+{
+    const char *place = log->raw, *end = place + strcspn(place, "\n");
+    for (size_t i = 0; i < list->count && place < end; i++) {
+        const char *word = place + strspn(place, " \t");
+        const long long taken = strtoll(word, NULL, 10);
+        if (taken != list->values[i]) {
+            wc_log_warn(log,
+                        "HPL would read %s %lld as %lld: write plain digits, with one space between values",
+                        what, (long long)list->values[i], taken);
+            return;
+        }
+        place += strcspn(word, " \t\r\n") + 1;
+    }
+}
+
+/* Takes the commas out of "100,000" where a single value is expected. Elsewhere they separate values. */
+static void join_thousands(char *text)
+{
+    const size_t lead = strspn(text, "0123456789");
+    size_t end = lead;
+    while (lead && lead <= 3 && text[end] == ',' && strspn(text + end + 1, "0123456789") == 3)
+        end += 4;
+    for (; end > lead; end -= 4)
+        memmove(text + end - 4, text + end - 3, strlen(text + end - 3) + 1);
+}
+
+static wc_status read_values(dat_state *state, const field *rule, size_t wanted, value_list *list,
+                             wc_error *err)
+{
+    wc_log *log = &state->log;
+    const wc_status status = next_line(state, rule->label, rule->example, err);
+    if (status)
+        return status;
+    if (wanted == 1 && rule == &fields[N])
+        join_thousands(log->text);
+    log->text[strcspn(log->text, "#")] = '\0';
+    char *words[MOST_WORDS];
+    const size_t word_count = wc_split_words(log->text, " ,;", words, MOST_WORDS);
+    size_t given = 0;
+    while (given < word_count && starts_with_number(words[given]))
+        given++;
+    if (given < word_count && labels_are_shifted(state, words[given], rule->label))
+        return WC_ERR_INPUT;
+    if (!given)
+        return wc_log_fail(log, err, "%s is '%.40s', must be a number, such as %lld", rule->label,
+                           word_count ? words[0] : "", (long long)rule->example);
+    *list = (value_list){.count = given < wanted ? given : wanted, .line = log->number};
+    if (rule == &fields[THRESHOLD])
+        return WC_OK;
+    for (size_t i = 0; i < list->count; i++)
+        if (!wc_parse_integer(words[i], &list->values[i]) || list->values[i] < rule->least ||
+            list->values[i] > rule->most)
+            return wc_log_fail(log, err,
+                               "%s is '%.40s', must be a whole number from %lld to %lld, such as %lld",
+                               rule->label, words[i], (long long)rule->least, (long long)rule->most,
+                               (long long)rule->example);
+    if (given < wanted)
+        wc_log_warn(
+            log,
+            "the count above says %zu %s, but this line gives %zu; HPL would make up the others. Using "
+            "the %zu given: set the count to %zu",
+            wanted, rule->label, given, given, given);
+    else if (given > wanted)
+        wc_report(wc_options_reporter(log->input->options), WC_NOTE,
+                  "%s:%zu: like HPL, using only the first %zu of the %zu %s on this line", log->input->path,
+                  log->number, wanted, given, rule->label);
+    compare_with_hpl(log, rule->label, list);
+    return WC_OK;
+}
+
+static wc_status read_lists(dat_state *state, wc_error *err)
+{
+    static const char *const count_labels[FIELD_COUNT] = {
+        [N] = "the count of Ns",         [NB] = "the count of NBs",       [P] = "the count of grids",
+        [PFACT] = "the count of PFACTs", [NBMIN] = "the count of NBMINs", [NDIV] = "the count of NDIVs",
+        [RFACT] = "the count of RFACTs", [BCAST] = "the count of BCASTs", [DEPTH] = "the count of DEPTHs"};
+    wc_status status = WC_OK;
+    value_list count = {0};
+    for (size_t i = 0; !status && i < FIELD_COUNT; i++) {
+        if (fields[i].has_count_line)
+            status =
+                read_values(state, &(field){.label = count_labels[i], 1, MOST_VALUES, 1}, 1, &count, err);
+        const size_t wanted = fields[i].has_count_line || i == Q ? (size_t)count.values[0] : 1;
+        if (!status)
+            status = read_values(state, &fields[i], wanted, &state->lists[i], err);
+    }
+    if (status && state->shifted_line)
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "%s:%zu: this line is labelled %s, but HPL reads it as %s: a line above it is missing or "
+            "spare. HPL.dat has 31 lines in a fixed order",
+            state->log.input->path, state->shifted_line, state->shifted_label, state->shifted_expected);
+    const value_list *p = &state->lists[P], *q = &state->lists[Q];
+    if (!status && p->count != q->count)
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "%s:%zu: %zu Ps but %zu Qs; they pair up, so give as many of each, or set the count of "
+            "grids to %zu",
+            state->log.input->path, q->line, p->count, q->count, p->count < q->count ? p->count : q->count);
+    return status;
+}
+
+static wc_status add_runs(const value_list *lists, wc_table *table, wc_error *err)
+{
+    /* HPL's loops, from the innermost out. Q follows P. */
+    static const size_t loops[] = {NDIV, NBMIN, PFACT, RFACT, BCAST, DEPTH, NB, N, P};
+    static const size_t columns[] = {N,        NB,    P,     Q,     BCAST, DEPTH, SWAP, SWAP_THRESHOLD,
+                                     PMAP,     PFACT, RFACT, NBMIN, NDIV,  L1,    U,    EQUILIBRATION,
+                                     ALIGNMENT};
+    uint64_t run_count = 1;
+    for (size_t i = 0; i < WC_COUNT(loops); i++)
+        run_count *= lists[loops[i]].count;
+    if (run_count > MOST_RUNS)
+        return wc_fail(err, WC_ERR_INPUT, "%s: its lists combine to %llu runs, more than the limit of %d",
+                       table->source, (unsigned long long)run_count, MOST_RUNS);
+    char texts[FIELD_COUNT][MOST_VALUES][WC_NUMBER_BYTES];
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        for (size_t value = 0; value < lists[i].count; value++)
+            wc_format_number((double)lists[i].values[value], texts[i][value]);
+    snprintf(texts[PMAP][0], WC_NUMBER_BYTES, "%s", lists[PMAP].values[0] ? "column" : "row");
+
+    size_t chosen[FIELD_COUNT] = {0};
+    while (run_count--) {
+        const size_t row = wc_table_add_row(table);
+        wc_table_set_line(table, row, lists[P].line);
+        chosen[Q] = chosen[P];
+        for (size_t i = 0; i < WC_COUNT(columns); i++)
+            wc_table_put(table, row, fields[columns[i]].column, texts[columns[i]][chosen[columns[i]]]);
+        for (size_t i = 0; i < WC_COUNT(loops) && ++chosen[loops[i]] == lists[loops[i]].count; i++)
+            chosen[loops[i]] = 0;
+    }
+    for (size_t i = SWAP_THRESHOLD; i < FIELD_COUNT; i++)
+        wc_table_mark_detail(table, fields[i].column);
+    return WC_OK;
+}
+
+static wc_status read_dat(const wc_input *input, wc_table *table, wc_error *err)
+{
+    table->kind = "hpl_dat";
+    dat_state state = {.log = {.input = input}};
+    wc_log *log = &state.log;
+    const size_t device_out_line = find_device_out(input);
+    while (log->number < device_out_line && wc_log_next(log))
+        wc_log_use(log);
+    if (!device_out_line)
+        return wc_fail(err, WC_ERR_INPUT, "%s:%d: expected '6  device out'; is the file truncated?",
+                       input->path, DEVICE_OUT_LINE);
+    if (device_out_line != DEVICE_OUT_LINE)
+        wc_log_warn(
+            log,
+            "HPL expects this on line %d, after two title lines and the output file's name, and would "
+            "misread the whole file",
+            DEVICE_OUT_LINE);
+    wc_status status = read_lists(&state, err);
+    if (!status)
+        status = add_runs(state.lists, table, err);
+    while (wc_log_next(log))
+        continue;
+    if (!status)
+        wc_report_skipped(input, table, log->line_count - log->used_count, "outside the 31 of HPL's input");
+    return status;
+}
+
+const wc_reader wc_hpl_dat_reader = {.name = "hpl_dat", .recognises = recognises_dat, .read = read_dat};
