@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "wavecast/error.h"
+#include "wavecast/status.h"
 
 #ifdef __cplusplus
 extern "C" {

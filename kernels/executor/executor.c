@@ -278,7 +278,7 @@ wc_status wc_executor_run(const wc_kernel *kernel, const int grid[3], const void
     if (workgroup.lanes && workgroup.stacks && workgroup.lds && workgroup.word_cells && workgroup.byte_cells)
         status = run_grid(&workgroup, grid);
     else
-        status = wc_fail(err, WC_ERR_MEMORY, "kernel %s: no memory for %zu lanes", kernel->name, threads);
+        status = wc_fail(err, WC_ERR_SYSTEM, "kernel %s: no memory for %zu lanes", kernel->name, threads);
     running_lane = NULL;
     for (size_t thread = 0; workgroup.lanes && thread < threads; thread++) {
         free(workgroup.lanes[thread].records);

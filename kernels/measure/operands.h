@@ -36,9 +36,16 @@ void wc_operand_free(wc_gpu *gpu, wc_operand *operand);
 
 typedef double (*wc_expected_at)(const void *context, size_t index);
 
-/* Relative error in norm over runs of elements spread from the first to the last (over all, if few).
- * Fails, naming `what`, unless it is under `tolerance`. `error` may be NULL. */
-wc_status wc_operand_check(wc_gpu *gpu, const wc_operand *result, wc_expected_at expected, const void *context,
-                           double tolerance, const char *what, double *error, wc_error *err);
+typedef struct {
+    wc_expected_at at;
+    const void *context;
+    double terms; /* products summed in one element: the dearer an element, the fewer are checked */
+    double tolerance;
+    const char *what;
+} wc_expectation;
+
+/* Compares runs of elements, spread from the first to the last, by their relative error in norm. */
+wc_status wc_operand_check(wc_gpu *gpu, const wc_operand *result, const wc_expectation *expected,
+                           wc_error *err);
 
 #endif

@@ -13,9 +13,10 @@ typedef struct {
     FILE *rows;               /* CSV, or NULL without -o */
     FILE *report;             /* tables for people: standard output */
     const char *configs_path; /* bench --configs FILE, or NULL */
-    char *const *settings;    /* bench's key=value arguments; read them with wc_setting */
+    char *const *settings;    /* bench's key=value arguments; read them with wc_session_text */
     int setting_count;
-    bool emulated; /* the CPU executor is 10,000 times slower than a card: keep shapes tiny */
+    bool partitioned; /* held to some of the compute units */
+    bool emulated;    /* the CPU executor is 10,000 times slower than a card: keep shapes tiny */
 } wc_session;
 
 typedef struct {
@@ -32,8 +33,17 @@ typedef struct {
 } wc_measure_module;
 
 /* The value of key=value, or `fallback`. */
-const char *wc_setting(const wc_session *session, const char *key, const char *fallback);
-wc_status wc_setting_int(const wc_session *session, const char *key, int fallback, int least, int most,
+const char *wc_session_text(const wc_session *session, const char *key, const char *fallback);
+wc_status wc_session_int(const wc_session *session, const char *key, int fallback, int least, int most,
                          int *value, wc_error *err);
+
+/* dtype=f16, f32 or f64, as 2, 4 or 8. */
+wc_status wc_session_element_bytes(const wc_session *session, int fallback, int *element_bytes,
+                                   wc_error *err);
+/* key=N, the default, or key=T. */
+wc_status wc_session_transposed(const wc_session *session, const char *key, bool *transposed, wc_error *err);
+
+/* Ends with NULL. */
+extern const wc_measure_module *const wc_measure_modules[];
 
 #endif

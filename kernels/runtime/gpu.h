@@ -20,13 +20,22 @@ typedef struct {
 wc_status wc_gpu_launch(wc_gpu *gpu, const wc_kernel *kernel, wc_gpu_grid grid, const void *params,
                         wc_error *err);
 
+/* The same for a kernel that calls wc_wait_for_earlier_kernels before it touches its operands: where the card
+ * can, it starts while the kernel before it still runs. */
+wc_status wc_gpu_launch_early(wc_gpu *gpu, const wc_kernel *kernel, wc_gpu_grid grid, const void *params,
+                              wc_error *err);
+
+/* Fails if the matrix instructions' lane layouts are not those that the kernels assume. */
+wc_status wc_gpu_self_test(wc_gpu *gpu, wc_error *err);
+
 /* Workgroups of `kernel` that one compute unit holds, and its registers per lane (0 on the CPU). */
 wc_status wc_gpu_occupancy(wc_gpu *gpu, const wc_kernel *kernel, int *groups_per_cu, int *registers,
                            wc_error *err);
 
 /* Queued on the stream. */
 wc_status wc_gpu_fill(wc_gpu *gpu, void *device, int byte, size_t size_bytes, wc_error *err);
-wc_status wc_gpu_copy(wc_gpu *gpu, void *to_device, const void *from_device, size_t size_bytes, wc_error *err);
+wc_status wc_gpu_copy(wc_gpu *gpu, void *to_device, const void *from_device, size_t size_bytes,
+                      wc_error *err);
 
 /* A table that changes from call to call, such as a plan. wc_gpu_stage_begin lends host memory to fill;
  * wc_gpu_stage_send copies its first bytes while earlier kernels still run, and gives the device's copy,
@@ -40,6 +49,7 @@ typedef wc_status (*wc_gpu_work)(void *context, wc_error *err);
 typedef enum {
     WC_TIME_GRAPH,  /* a graph of back-to-back calls: device time alone */
     WC_TIME_STREAM, /* back-to-back calls on the stream: the host's work counts too */
+    WC_TIME_ROUGH,  /* one call, once: enough to drop the slow ones among many candidates */
 } wc_gpu_timing;
 
 /* Time per call: the median of 7 runs of about a millisecond each, after a warm-up. */

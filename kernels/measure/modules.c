@@ -1,0 +1,13 @@
+#include "kernels/measure/session.h"
+
+/* In the suite's order. The vendor's libraries come last and take whatever time the others leave. */
+#define MODULES(X)                                                                                           \
+    X(wc_measure_micro)                                                                                      \
+    X(wc_measure_gemm)                                                                                       \
+    X(wc_measure_conv)
+
+#define DECLARE(module) extern const wc_measure_module module;
+MODULES(DECLARE)
+
+#define ADDRESS(module) &(module),
+const wc_measure_module *const wc_measure_modules[] = {MODULES(ADDRESS) NULL};

@@ -1,0 +1,141 @@
+#include "kernels/measure/rows.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/error.h"
+
+static const char *const columns[] = {
+    "kind",     "device",    "dtype",      "direction",  "layout", "trans_a",
+    "trans_b",  "m",         "n",          "k",          "batch",  "c",
+    "h",        "w",         "r",          "s",          "pad_h",  "pad_w",
+    "stride_h", "stride_w",  "dilation_h", "dilation_w", "groups", "sizes",
+    "max_dim",  "seed",      "algorithm",  "config",     "solver", "compute_units",
+    "time_us",  "benchmark", "parameter",  "x",          "value",  "unit",
+    "method",   "card",      "target",     "driver",
+};
+enum { COLUMN_COUNT = sizeof columns / sizeof columns[0] };
+_Static_assert((int)COLUMN_COUNT <= (int)WC_ROW_COLUMNS, "a row must have a cell for every column");
+
+void wc_row_start(wc_row *row, const wc_session *session, const char *kind)
+{
+    memset(row, 0, sizeof *row);
+    wc_row_set(row, "kind", "%s", kind);
+    wc_row_set(row, "device", "%s", session->device_name);
+    if (session->partitioned)
+        wc_row_set(row, "compute_units", "%d", wc_gpu_facts_of(session->gpu)->compute_units);
+}
+
+void wc_row_set(wc_row *row, const char *column, const char *format, ...)
+{
+    for (int i = 0; i < COLUMN_COUNT; i++) {
+        if (strcmp(columns[i], column) != 0)
+            continue;
+        va_list arguments;
+        va_start(arguments, format);
+        const int length = vsnprintf(row->cells[i], WC_ROW_CELL_BYTES, format, arguments);
+        va_end(arguments);
+        if (length < WC_ROW_CELL_BYTES)
+            return;
+    }
+    row->bad_column = column;
+}
+
+static void write_cell(FILE *file, const char *text, bool last)
+{
+    const bool quoted = strpbrk(text, ",\"\r\n") != NULL;
+    if (quoted)
+        fputc('"', file);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', file);
+        fputc(*text, file);
+    }
+    if (quoted)
+        fputc('"', file);
+    fputc(last ? '\n' : ',', file);
+}
+
+static wc_status flush_rows(FILE *file, wc_error *err)
+{
+    if (fflush(file) != 0 || ferror(file))
+        return wc_fail(err, WC_ERR_SYSTEM, "cannot write a row: %s", strerror(errno));
+    return WC_OK;
+}
+
+wc_status wc_rows_write_header(FILE *file, wc_error *err)
+{
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        write_cell(file, columns[i], i == COLUMN_COUNT - 1);
+    return flush_rows(file, err);
+}
+
+wc_status wc_row_write(const wc_row *row, const wc_session *session, wc_error *err)
+{
+    if (!session->rows)
+        return WC_OK;
+    if (row->bad_column)
+        return wc_fail(err, WC_ERR_INPUT, "column %s is unknown, or its value is over %d characters",
+                       row->bad_column, WC_ROW_CELL_BYTES - 1);
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        write_cell(session->rows, row->cells[i], i == COLUMN_COUNT - 1);
+    return flush_rows(session->rows, err);
+}
+
+static void start_micro(wc_row *row, const wc_session *session, const char *benchmark, double value,
+                        const char *unit)
+{
+    wc_row_start(row, session, "micro");
+    wc_row_set(row, "benchmark", "%s", benchmark);
+    wc_row_set(row, "value", "%.6g", value);
+    wc_row_set(row, "unit", "%s", unit);
+}
+
+wc_status wc_row_write_micro(const wc_session *session, const char *benchmark, const char *parameter,
+                             double x, double value, const char *unit, wc_error *err)
+{
+    wc_row row;
+    start_micro(&row, session, benchmark, value, unit);
+    wc_row_set(&row, "method", "%s", wc_gpu_timing_name(session->gpu, WC_TIME_GRAPH));
+    if (parameter) {
+        wc_row_set(&row, "parameter", "%s", parameter);
+        wc_row_set(&row, "x", "%.8g", x);
+    }
+    return wc_row_write(&row, session, err);
+}
+
+wc_status wc_rows_write_card(const wc_session *session, wc_error *err)
+{
+    const wc_gpu_facts *card = wc_gpu_facts_of(session->gpu);
+    const double kib = 1024.0;
+    const struct {
+        const char *name, *unit;
+        double value;
+    } facts[] = {
+        {"card_compute_units", "count", card->compute_units},
+        {"card_wave_size", "lanes", card->wave_size},
+        {"card_clock", "MHz", card->clock_mhz},
+        {"card_threads_per_cu", "count", card->threads_per_cu},
+        {"card_registers_per_cu", "count", card->registers_per_cu},
+        {"card_lds_per_cu", "KiB", (double)card->lds_bytes_per_cu / kib},
+        {"card_lds_per_group", "KiB", (double)card->lds_bytes_per_group / kib},
+        {"card_l2", "MiB", (double)card->l2_bytes / kib / kib},
+        {"card_memory", "GiB", (double)card->memory_bytes / kib / kib / kib},
+        /* Two transfers a clock. */
+        {"card_memory_bw", "GB/s", 2e-3 * card->memory_clock_mhz * card->memory_bus_bits / 8},
+    };
+    wc_status status = WC_OK;
+    for (size_t i = 0; i < sizeof facts / sizeof facts[0] && status == WC_OK; i++) {
+        if (facts[i].value <= 0.0)
+            continue;
+        wc_row row;
+        start_micro(&row, session, facts[i].name, facts[i].value, facts[i].unit);
+        wc_row_set(&row, "method", "%s", session->emulated ? "cpu" : "driver");
+        wc_row_set(&row, "card", "%s", card->name);
+        wc_row_set(&row, "target", "%s", card->target);
+        wc_row_set(&row, "driver", "%s", card->driver);
+        status = wc_row_write(&row, session, err);
+    }
+    return status;
+}

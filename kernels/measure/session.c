@@ -1,0 +1,49 @@
+#include "kernels/measure/session.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+const char *wc_session_text(const wc_session *session, const char *key, const char *fallback)
+{
+    const size_t length = strlen(key);
+    for (int i = session->setting_count - 1; i >= 0; i--)
+        if (strncmp(session->settings[i], key, length) == 0 && session->settings[i][length] == '=')
+            return session->settings[i] + length + 1;
+    return fallback;
+}
+
+wc_status wc_session_int(const wc_session *session, const char *key, int fallback, int least, int most,
+                         int *value, wc_error *err)
+{
+    const char *text = wc_session_text(session, key, NULL);
+    int64_t number = fallback;
+    if (text && (!wc_parse_integer(text, &number) || number < least || number > most))
+        return wc_fail(err, WC_ERR_INPUT, "%s is '%s', must be a whole number from %d to %d", key, text,
+                       least, most);
+    *value = (int)number;
+    return WC_OK;
+}
+
+wc_status wc_session_element_bytes(const wc_session *session, int fallback, int *element_bytes, wc_error *err)
+{
+    const char *text = wc_session_text(session, "dtype", NULL);
+    const int bytes = !text                  ? fallback
+                      : !strcmp(text, "f16") ? 2
+                      : !strcmp(text, "f32") ? 4
+                      : !strcmp(text, "f64") ? 8
+                                             : -1;
+    if (bytes < 0)
+        return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', must be f16, f32 or f64", text);
+    *element_bytes = bytes;
+    return WC_OK;
+}
+
+wc_status wc_session_transposed(const wc_session *session, const char *key, bool *transposed, wc_error *err)
+{
+    const char *text = wc_session_text(session, key, "N");
+    if (strlen(text) != 1 || !strchr("NTnt", text[0]))
+        return wc_fail(err, WC_ERR_INPUT, "%s is '%s', must be N or T", key, text);
+    *transposed = text[0] == 'T' || text[0] == 't';
+    return WC_OK;
+}

@@ -1,0 +1,12 @@
+/* The shapes on which the suite times the vendor's libraries. Each is drawn from its index alone, so that any
+ * first few span the range, and the script for rocblas-bench and MIOpenDriver holds the same ones. */
+#ifndef WC_KERNELS_MEASURE_SHAPES_H
+#define WC_KERNELS_MEASURE_SHAPES_H
+
+#include "kernels/measure/blas.h"
+#include "kernels/measure/conv.h"
+
+wc_gemm_case wc_suite_gemm(size_t index);
+wc_conv_case wc_suite_conv(size_t index);
+
+#endif

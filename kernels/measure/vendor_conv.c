@@ -1,0 +1,89 @@
+/* The vendor's convolution as a module of the measuring program. */
+#include <string.h>
+
+#include "base/error.h"
+#include "kernels/measure/shapes.h"
+
+static wc_status measure(wc_session *session, const wc_conv_case *shape, wc_vendor_conv_times *times,
+                         wc_error *err)
+{
+    wc_conv_data data;
+    wc_status status = wc_conv_data_create(session->gpu, shape, &data, err);
+    if (status != WC_OK)
+        return status;
+    status = wc_vendor_conv_time(session->gpu, &data, times, err);
+    wc_conv_data_free(session->gpu, &data);
+    if (status != WC_OK)
+        return status;
+    wc_row row;
+    wc_conv_row(&row, session, shape, "best", times->best_us);
+    wc_row_set(&row, "solver", "%s", times->best_solver);
+    return wc_row_write(&row, session, err);
+}
+
+static wc_status read_shape(const wc_session *session, wc_conv_case *s, wc_error *err)
+{
+    const int most = 1 << 14;
+    if (wc_session_element_bytes(session, 4, &s->element_bytes, err) ||
+        wc_session_int(session, "n", 32, 1, most, &s->n, err) ||
+        wc_session_int(session, "c", 64, 1, most, &s->c, err) ||
+        wc_session_int(session, "h", 56, 1, most, &s->h, err) ||
+        wc_session_int(session, "w", s->h, 1, most, &s->w, err) ||
+        wc_session_int(session, "k", 64, 1, most, &s->k, err) ||
+        wc_session_int(session, "r", 3, 1, 64, &s->r, err) ||
+        wc_session_int(session, "pad", 0, 0, 64, &s->pad, err) ||
+        wc_session_int(session, "stride", 1, 1, 64, &s->stride, err) ||
+        wc_session_int(session, "groups", 1, 1, most, &s->groups, err))
+        return WC_ERR_INPUT;
+    const char *direction = wc_session_text(session, "direction", "fwd");
+    const char *layout = wc_session_text(session, "layout", "nchw");
+    for (s->pass = WC_PASS_FWD; strcmp(direction, wc_conv_pass_name(s->pass)) != 0; s->pass++)
+        if (s->pass == WC_PASS_BWD_WEIGHT)
+            return wc_fail(err, WC_ERR_INPUT, "direction is '%s', must be fwd, bwd_data or bwd_weight",
+                           direction);
+    s->nhwc = strcmp(layout, "nhwc") == 0;
+    if (!s->nhwc && strcmp(layout, "nchw") != 0)
+        return wc_fail(err, WC_ERR_INPUT, "layout is '%s', must be nchw or nhwc", layout);
+    if (s->element_bytes == 8)
+        return wc_fail(err, WC_ERR_INPUT, "dtype is 'f64', must be f16 or f32 for a convolution");
+    if (s->c % s->groups || s->k % s->groups)
+        return wc_fail(err, WC_ERR_INPUT, "groups is %d, must divide c and k", s->groups);
+    if (s->r > s->h + 2 * s->pad || s->r > s->w + 2 * s->pad)
+        return wc_fail(err, WC_ERR_INPUT, "r is %d, must fit the padded image", s->r);
+    return WC_OK;
+}
+
+static wc_status bench(wc_session *session, wc_error *err)
+{
+    wc_conv_case shape = {0};
+    wc_vendor_conv_times times;
+    wc_status status = read_shape(session, &shape, err);
+    if (status == WC_OK)
+        status = measure(session, &shape, &times, err);
+    if (status != WC_OK)
+        return status;
+    fprintf(session->report, "%s: %.2f us, %.2f TFLOP/s, by %s\n", wc_vendor_conv_library(), times.best_us,
+            1e-6 * wc_conv_case_flops(&shape) / times.best_us, times.best_solver);
+    if (times.implicit_gemm_us > 0.0)
+        fprintf(session->report, "its fastest implicit GEMM: %.2f us\n", times.implicit_gemm_us);
+    if (times.winograd_us > 0.0)
+        fprintf(session->report, "its fastest Winograd: %.2f us\n", times.winograd_us);
+    return WC_OK;
+}
+
+static wc_status suite_case(wc_session *session, size_t index, bool *done, wc_error *err)
+{
+    const wc_conv_case shape = wc_suite_conv(index);
+    wc_vendor_conv_times times;
+    *done = !wc_vendor_conv_library();
+    return *done ? WC_OK : measure(session, &shape, &times, err);
+}
+
+const wc_measure_module wc_measure_conv = {
+    .name = "conv",
+    .summary = "the vendor's convolution: the fastest of its algorithms and engines",
+    .settings = "dtype direction layout n c h w k r pad stride groups",
+    .bench = bench,
+    .suite_case = suite_case,
+    .suite_weight = 90,
+};
