@@ -3,6 +3,7 @@
 /* In the suite's order. The vendor's libraries come last and take whatever time the others leave. */
 #define MODULES(X)                                                                                           \
     X(wc_measure_micro)                                                                                      \
+    X(wc_measure_winograd)                                                                                   \
     X(wc_measure_gemm)                                                                                       \
     X(wc_measure_conv)
 

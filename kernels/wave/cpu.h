@@ -169,19 +169,42 @@ inline wc_half wc_to_half(float value)
 
 inline wc_half2 wc_to_half2(float first, float second)
 {
-    return wc_half2{{wc_to_half(first), wc_to_half(second)}};
+    return wc_half2{wc_to_half(first).bits | (uint32_t)wc_to_half(second).bits << 16};
+}
+
+inline float wc_half_of(wc_half2 pair, int which)
+{
+    return wc_half_to_float(wc_half{(uint16_t)(pair.bits >> 16 * which)});
 }
 
 inline wc_half2 operator+(wc_half2 a, wc_half2 b)
 {
-    return wc_to_half2(wc_to_float(a.at[0]) + wc_to_float(b.at[0]),
-                       wc_to_float(a.at[1]) + wc_to_float(b.at[1]));
+    return wc_to_half2(wc_half_of(a, 0) + wc_half_of(b, 0), wc_half_of(a, 1) + wc_half_of(b, 1));
 }
 
 inline wc_half2 operator-(wc_half2 a, wc_half2 b)
 {
-    return wc_to_half2(wc_to_float(a.at[0]) - wc_to_float(b.at[0]),
-                       wc_to_float(a.at[1]) - wc_to_float(b.at[1]));
+    return wc_to_half2(wc_half_of(a, 0) - wc_half_of(b, 0), wc_half_of(a, 1) - wc_half_of(b, 1));
+}
+
+inline wc_half2 wc_fma(wc_half2 a, wc_half2 b, wc_half2 c)
+{
+    return wc_to_half2(wc_half_of(a, 0) * wc_half_of(b, 0) + wc_half_of(c, 0),
+                       wc_half_of(a, 1) * wc_half_of(b, 1) + wc_half_of(c, 1));
+}
+
+inline float wc_to_float(wc_bf16 value)
+{
+    return wc_bit_cast<float>((uint32_t)value.bits << 16);
+}
+
+inline uint32_t wc_to_bf16_pair(float first, float second)
+{
+    const auto rounded = [](float value) {
+        const uint32_t bits = wc_bit_cast<uint32_t>(value);
+        return __builtin_isnan(value) ? 0x7fffU : (bits + 0x7fffU + (bits >> 16 & 1U)) >> 16;
+    };
+    return rounded(first) | rounded(second) << 16;
 }
 
 } // namespace

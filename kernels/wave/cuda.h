@@ -149,6 +149,22 @@ WC_DEVICE wc_half2 operator-(wc_half2 a, wc_half2 b)
     return wc_bit_cast<wc_half2>(result);
 }
 
+WC_DEVICE wc_half2 wc_fma(wc_half2 a, wc_half2 b, wc_half2 c)
+{
+    uint32_t result;
+    asm("fma.rn.f16x2 %0, %1, %2, %3;"
+        : "=r"(result)
+        : "r"(wc_bit_cast<uint32_t>(a)), "r"(wc_bit_cast<uint32_t>(b)), "r"(wc_bit_cast<uint32_t>(c)));
+    return wc_bit_cast<wc_half2>(result);
+}
+
+WC_DEVICE uint32_t wc_to_bf16_pair(float first, float second)
+{
+    uint32_t result;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(result) : "f"(second), "f"(first));
+    return result;
+}
+
 /* One m16n8 instruction on each half of B and D. */
 #define WC_MMA_HALVES(instruction, sum, operand, d, a, b)                                                    \
     WC_UNROLL                                                                                                \
@@ -162,6 +178,12 @@ WC_DEVICE void wc_mma_native(wc_pack<float, 8> &d, const wc_pack<wc_half, 8> &a,
 {
     const wc_bytes16 x = wc_bit_cast<wc_bytes16>(a), y = wc_bit_cast<wc_bytes16>(b);
     WC_MMA_HALVES("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", "+f", "r", d, x, y);
+}
+
+WC_DEVICE void wc_mma_native(wc_pack<float, 8> &d, const wc_pack<wc_bf16, 8> &a, const wc_pack<wc_bf16, 8> &b)
+{
+    const wc_bytes16 x = wc_bit_cast<wc_bytes16>(a), y = wc_bit_cast<wc_bytes16>(b);
+    WC_MMA_HALVES("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", "+f", "r", d, x, y);
 }
 
 WC_DEVICE void wc_mma_native(wc_pack<float, 8> &d, const wc_pack<float, 4> &a, const wc_pack<float, 4> &b)

@@ -129,6 +129,12 @@ WC_DEVICE wc_half2 operator-(wc_half2 a, wc_half2 b)
     return wc_bit_cast<wc_half2>(wc_bit_cast<wc_f16x2>(a) - wc_bit_cast<wc_f16x2>(b));
 }
 
+WC_DEVICE wc_half2 wc_fma(wc_half2 a, wc_half2 b, wc_half2 c)
+{
+    return wc_bit_cast<wc_half2>(wc_bit_cast<wc_f16x2>(a) * wc_bit_cast<wc_f16x2>(b) +
+                                 wc_bit_cast<wc_f16x2>(c));
+}
+
 } // namespace
 
 #include "kernels/wave/fma.h"

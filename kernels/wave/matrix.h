@@ -29,6 +29,30 @@ WC_DEVICE void wc_mma(wc_layout<float>::result &d, const wc_split<4> &a, const w
     wc_mma_native(d, a.high, b.low WC_PASS_SITE);
     wc_mma_native(d, a.high, b.high WC_PASS_SITE);
 }
+
+/* The same in two products, good to 20 bits instead of 22. Both small terms fit one BF16 instruction of
+ * twice the depth: each A element becomes the pair (low, value), and each B element (value, low). */
+struct wc_corrected {
+    wc_pack<float, 4> value;
+    wc_pack<wc_bf16, 8> correction;
+};
+
+template <bool IS_A> WC_DEVICE wc_corrected wc_correct_tf32(const wc_pack<float, 4> &value)
+{
+    wc_bytes16 pairs;
+    WC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        const float low = value.at[i] - wc_bit_cast<float>(wc_bit_cast<uint32_t>(value.at[i]) & 0xffffe000U);
+        pairs.at[i] = IS_A ? wc_to_bf16_pair(low, value.at[i]) : wc_to_bf16_pair(value.at[i], low);
+    }
+    return wc_corrected{value, wc_bit_cast<wc_pack<wc_bf16, 8>>(pairs)};
+}
+
+WC_DEVICE void wc_mma(wc_layout<float>::result &d, const wc_corrected &a, const wc_corrected &b WC_SITE)
+{
+    wc_mma_native(d, a.value, b.value WC_PASS_SITE);
+    wc_mma_native(d, a.correction, b.correction WC_PASS_SITE);
+}
 #endif
 
 /* d += a b, by all lanes of a wave together. NVIDIA's matrix unit truncates its sums, so add f32 sums of

@@ -57,7 +57,14 @@ namespace
 template <typename T, int COUNT> struct alignas(sizeof(T) * COUNT < 16 ? sizeof(T) * COUNT : 16) wc_pack {
     T at[COUNT];
 };
-typedef wc_pack<wc_half, 2> wc_half2;
+/* Two halves as one word: as a wc_pack, compilers would keep them in two registers. */
+struct wc_half2 {
+    uint32_t bits;
+};
+/* The upper half of a float. Only the 32-lane flavour multiplies these. */
+struct wc_bf16 {
+    uint16_t bits;
+};
 typedef wc_pack<uint32_t, 4> wc_bytes16;
 
 template <typename To, typename From> WC_DEVICE To wc_bit_cast(const From &from)
@@ -103,6 +110,31 @@ WC_DEVICE int wc_lane_id()
 WC_DEVICE float wc_to_float(float value)
 {
     return value;
+}
+
+/* The lower halves of two words as one word, or their upper halves. */
+WC_DEVICE uint32_t wc_join_halves(uint32_t first, uint32_t second, bool upper)
+{
+#if defined(__CUDACC__)
+    return __byte_perm(first, second, upper ? 0x7632 : 0x5410);
+#else
+    return upper ? first >> 16 | (second & 0xffff0000U) : (first & 0xffffU) | second << 16;
+#endif
+}
+
+/* Hides how a value was made, so that the compiler keeps it instead of making it again inside a loop. */
+WC_DEVICE void wc_keep_in_register([[maybe_unused]] int &value)
+{
+#if defined(__CUDACC__)
+    asm volatile("" : "+r"(value));
+#elif defined(__HIP_DEVICE_COMPILE__)
+    asm volatile("" : "+v"(value));
+#endif
+}
+
+WC_DEVICE float wc_fma(float a, float b, float c)
+{
+    return a * b + c;
 }
 
 template <typename T> WC_DEVICE T wc_from_float(float value)

@@ -1,0 +1,40 @@
+/* The launches of one pass, worked out without a card, so that the simulator can follow them too. */
+#ifndef WC_KERNELS_WINOGRAD_SCHEDULE_H
+#define WC_KERNELS_WINOGRAD_SCHEDULE_H
+
+#include "kernels/winograd/configs.h"
+#include "kernels/winograd/params.h"
+#include "wavecast/winograd.h"
+
+typedef struct {
+    wc_winograd_layer layer;
+    wc_winograd_pass pass;
+    wc_winograd_config config;
+    wc_flavour flavour;
+    int compute_units;
+    int slice_images;                      /* of the batch, per launch */
+    size_t workspace_bytes, padded_offset; /* the padded copy, if any, ends the workspace */
+} wc_winograd_schedule;
+
+/* Checks the layer. A NULL `config` takes the built-in table's choice. */
+wc_status wc_winograd_schedule_make(const wc_winograd_layer *layer, wc_winograd_pass pass, const char *config,
+                                    wc_flavour flavour, int compute_units, wc_winograd_schedule *schedule,
+                                    wc_error *err);
+
+/* The pass's tensors in the order of its function in wavecast/winograd.h. None is read on the host. */
+typedef struct {
+    const void *first, *second;
+    void *result, *workspace;
+} wc_winograd_tensors;
+
+typedef wc_status (*wc_winograd_launcher)(void *context, const wc_kernel *kernel, const int grid[3],
+                                          const void *params, wc_error *err);
+
+/* Calls `launch` for each kernel in turn. Without a filter, its transform is left out. */
+wc_status wc_winograd_schedule_run(const wc_winograd_schedule *schedule, const wc_winograd_tensors *tensors,
+                                   wc_winograd_launcher launch, void *context, wc_error *err);
+
+/* The convolution that the pass's main kernel sees. */
+wc_winograd_extent wc_winograd_extent_of(const wc_winograd_layer *layer, wc_winograd_pass pass);
+
+#endif

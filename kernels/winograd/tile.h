@@ -1,0 +1,211 @@
+/* The Winograd kernels' tiles and how a problem is cut into them. Plain C with no library behind it, so that
+ * the kernels, their host code and the performance model cannot drift apart. */
+#ifndef WC_KERNELS_WINOGRAD_TILE_H
+#define WC_KERNELS_WINOGRAD_TILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define WC_WINOGRAD_RULE __host__ __device__ constexpr
+#elif defined(__cplusplus)
+#define WC_WINOGRAD_RULE constexpr
+#else
+#define WC_WINOGRAD_RULE static inline
+#endif
+
+enum {
+    WC_WINOGRAD_STEP_BYTES = 32,      /* of one pixel's channels, per trip of the main loop */
+    WC_WINOGRAD_FRAGMENT_BYTES = 512, /* a wave's matrix operand: 16 rows of one step */
+    WC_WINOGRAD_BANK_ROW_BYTES = 128,
+    WC_WINOGRAD_GRADIENT_FILTERS = 64, /* backward-weight: a workgroup's block of the filter */
+    WC_WINOGRAD_GRADIENT_CHANNELS = 32,
+    WC_WINOGRAD_GRADIENT_THREADS = 256,
+    WC_WINOGRAD_GRADIENT_PLANES = 12, /* of partial sums: four rows of positions by three filter columns */
+    WC_WINOGRAD_PAD_ELEMENTS = 8,     /* that a thread of the padded copy moves */
+    WC_WINOGRAD_HELPER_THREADS = 256  /* of the filter transform, the padded copy and the gradient's sum */
+};
+
+/* The techniques, as bits of a configuration's `without`. */
+enum {
+    WC_WINOGRAD_REUSE = 1,    /* neighbouring tiles share their pixels in LDS */
+    WC_WINOGRAD_PIPELINE = 2, /* later steps load while this one multiplies */
+    WC_WINOGRAD_LAYOUT = 4,   /* LDS is arranged to have no bank conflicts */
+    WC_WINOGRAD_PADDING = 8,  /* the border is masked, not copied */
+    WC_WINOGRAD_BUILT_IN = WC_WINOGRAD_REUSE | WC_WINOGRAD_PIPELINE /* these two need a kernel of their own */
+};
+
+/* F(m x m, 3x3). A workgroup computes `tiles` output tiles of `filters` output channels. Each of its waves
+ * has one of the m + 2 rows of positions, for one of `teams` equal shares of the tiles. */
+typedef struct {
+    int wave_size, element_bytes;
+    int m, tiles, filters, teams;
+    int filter_stages; /* steps of the filter kept in LDS; 0: it goes straight to registers */
+    int min_groups;    /* workgroups that the registers leave room for on a compute unit */
+    int without;
+} wc_winograd_config;
+
+WC_WINOGRAD_RULE int wc_winograd_ceil_div(int value, int divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+WC_WINOGRAD_RULE int wc_winograd_threads(wc_winograd_config config)
+{
+    return (config.m + 2) * config.teams * config.wave_size;
+}
+
+WC_WINOGRAD_RULE int wc_winograd_step_channels(wc_winograd_config config)
+{
+    return WC_WINOGRAD_STEP_BYTES / config.element_bytes;
+}
+
+/* The input of one step lies in LDS as planes, one for each pixel of a cell (see input_stage.h). */
+WC_WINOGRAD_RULE int wc_winograd_planes(wc_winograd_config config)
+{
+    return (config.without & WC_WINOGRAD_REUSE) ? config.m + 2 : config.m;
+}
+
+WC_WINOGRAD_RULE int wc_winograd_plane_cells(wc_winograd_config config)
+{
+    return (config.m + 2) * config.tiles;
+}
+
+/* What one lane reads of a pixel: a row for ldmatrix, or its own part of an MFMA operand. */
+WC_WINOGRAD_RULE int wc_winograd_chunk_bytes(wc_winograd_config config)
+{
+    return WC_WINOGRAD_FRAGMENT_BYTES / config.wave_size;
+}
+
+/* Staggered, because neighbouring lanes store neighbouring pixels, which lie in different planes. */
+WC_WINOGRAD_RULE int wc_winograd_plane_bytes(wc_winograd_config config)
+{
+    return wc_winograd_plane_cells(config) * wc_winograd_chunk_bytes(config) +
+           WC_WINOGRAD_BANK_ROW_BYTES / wc_winograd_planes(config);
+}
+
+/* The planes, then a row of zeros that stands for every pixel outside the image. */
+WC_WINOGRAD_RULE int wc_winograd_input_stage_bytes(wc_winograd_config config)
+{
+    return WC_WINOGRAD_STEP_BYTES / wc_winograd_chunk_bytes(config) * wc_winograd_planes(config) *
+               wc_winograd_plane_bytes(config) +
+           WC_WINOGRAD_BANK_ROW_BYTES;
+}
+
+WC_WINOGRAD_RULE int wc_winograd_filter_step_bytes(wc_winograd_config config)
+{
+    return (config.m + 2) * (config.m + 2) * config.filters * WC_WINOGRAD_STEP_BYTES;
+}
+
+/* Output channels that pass through LDS at a time for the output transform, and the bytes of each. */
+WC_WINOGRAD_RULE int wc_winograd_exchange_filters(wc_winograd_config config)
+{
+    return config.wave_size == 32 ? config.filters : 16;
+}
+
+WC_WINOGRAD_RULE int wc_winograd_exchange_pitch_bytes(wc_winograd_config config)
+{
+    return config.tiles * config.m * 4 + (config.wave_size == 32 ? 16 : config.m * 4);
+}
+
+WC_WINOGRAD_RULE int wc_winograd_lds_bytes(wc_winograd_config config)
+{
+    const bool pipelined = !(config.without & WC_WINOGRAD_PIPELINE);
+    const int loop = (pipelined ? 2 : 1) * wc_winograd_input_stage_bytes(config) +
+                     config.filter_stages * wc_winograd_filter_step_bytes(config);
+    const int exchange =
+        (config.m + 2) * wc_winograd_exchange_filters(config) * wc_winograd_exchange_pitch_bytes(config);
+    return loop > exchange ? loop : exchange;
+}
+
+/* NVIDIA's matrix unit truncates its sums, so a long f32 sum is cut into launches that add to the output. */
+WC_WINOGRAD_RULE int wc_winograd_steps_per_launch(wc_winograd_config config, int steps)
+{
+    if (config.wave_size == 64 || config.element_bytes == 2)
+        return steps;
+    return wc_winograd_ceil_div(steps, wc_winograd_ceil_div(steps, config.m == 2 ? 64 : 32));
+}
+
+/* A 3x3 convolution as the forward kernel sees it. `pad` is negative for backward-data with pad over 2. */
+typedef struct {
+    int n, c, h, w, k, pad;
+} wc_winograd_extent;
+
+WC_WINOGRAD_RULE wc_winograd_extent wc_winograd_reversed(wc_winograd_extent x)
+{
+    const wc_winograd_extent reversed = {x.n, x.k, x.h + 2 * x.pad - 2, x.w + 2 * x.pad - 2, x.c, 2 - x.pad};
+    return reversed;
+}
+
+WC_WINOGRAD_RULE wc_winograd_extent wc_winograd_padded(wc_winograd_extent x)
+{
+    const wc_winograd_extent padded = {x.n, x.c, x.h + 2 * x.pad, x.w + 2 * x.pad, x.k, 0};
+    return padded;
+}
+
+/* Input and output are both cut into cells of m x m pixels, numbered through rows and images alike.
+ * A workgroup takes a run of consecutive cells, so that no image size leaves its tiles idle. */
+typedef struct {
+    int cells_w, cells_h; /* of an image */
+    int group_tiles;      /* fewer than the configuration's where a wide image's rows would not fit LDS */
+    int run_cells;        /* staged for one row of the tiles' pixels */
+    int row_shift;        /* from a run to the one a cell lower, which overlaps it if the image is narrow */
+    int64_t tile_groups;
+    int filter_groups, steps;
+} wc_winograd_cut;
+
+WC_WINOGRAD_RULE wc_winograd_cut wc_winograd_cut_of(wc_winograd_config config, wc_winograd_extent x)
+{
+    const int growth = x.pad > 1 ? 2 * x.pad - 2 : 0;
+    wc_winograd_cut cut = {wc_winograd_ceil_div(x.w + growth, config.m),
+                           wc_winograd_ceil_div(x.h + growth, config.m),
+                           config.tiles,
+                           0,
+                           0,
+                           0,
+                           wc_winograd_ceil_div(x.k, config.filters),
+                           wc_winograd_ceil_div(x.c, wc_winograd_step_channels(config))};
+    for (;; cut.group_tiles--) {
+        cut.run_cells = cut.group_tiles + 2;
+        cut.row_shift = cut.cells_w < cut.run_cells ? cut.cells_w : cut.run_cells;
+        if ((config.without & WC_WINOGRAD_REUSE) ||
+            config.m * cut.run_cells + 2 * cut.row_shift <= wc_winograd_plane_cells(config))
+            break;
+    }
+    cut.tile_groups = ((int64_t)x.n * cut.cells_h * cut.cells_w + cut.group_tiles - 1) / cut.group_tiles;
+    return cut;
+}
+
+/* Backward-weight sums over all tiles, so they are split among enough workgroups to fill the card once. */
+typedef struct {
+    int tiles_w, tiles_h;
+    int filter_groups, channel_groups, splits;
+    int steps; /* of each split */
+} wc_winograd_gradient_cut;
+
+enum {
+    WC_WINOGRAD_GRADIENT_LDS_BYTES =
+        16 * (WC_WINOGRAD_GRADIENT_FILTERS + WC_WINOGRAD_GRADIENT_CHANNELS) * WC_WINOGRAD_STEP_BYTES
+};
+
+WC_WINOGRAD_RULE wc_winograd_gradient_cut wc_winograd_gradient_cut_of(int element_bytes, wc_winograd_extent x,
+                                                                      int compute_units)
+{
+    wc_winograd_gradient_cut cut = {wc_winograd_ceil_div(x.w + 2 * x.pad - 2, 2),
+                                    wc_winograd_ceil_div(x.h + 2 * x.pad - 2, 2),
+                                    wc_winograd_ceil_div(x.k, WC_WINOGRAD_GRADIENT_FILTERS),
+                                    wc_winograd_ceil_div(x.c, WC_WINOGRAD_GRADIENT_CHANNELS),
+                                    1,
+                                    1};
+    const int64_t step_tiles = WC_WINOGRAD_STEP_BYTES / element_bytes;
+    const int64_t steps = ((int64_t)x.n * cut.tiles_h * cut.tiles_w + step_tiles - 1) / step_tiles;
+    const int64_t room = compute_units / ((int64_t)cut.filter_groups * cut.channel_groups);
+    const int64_t splits = room > 1 ? room : 1;
+    if (steps > 0) {
+        cut.steps = (int)((steps + splits - 1) / splits);
+        cut.splits = (int)((steps + cut.steps - 1) / cut.steps);
+    }
+    return cut;
+}
+
+#endif

@@ -1,0 +1,108 @@
+/* The public interface: a schedule, its workspace, and a card to run it on. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "kernels/runtime/gpu.h"
+#include "kernels/winograd/schedule.h"
+
+struct wc_winograd {
+    wc_gpu *gpu;
+    wc_winograd_schedule schedule;
+    void *workspace;
+    bool has_filter;
+    char config[WC_WINOGRAD_NAME_BYTES];
+};
+
+wc_status wc_winograd_create(wc_gpu *gpu, const wc_winograd_layer *layer, wc_winograd_pass pass,
+                             const wc_winograd_options *options, wc_winograd **plan, wc_error *err)
+{
+    if (!gpu || !layer || !plan)
+        return wc_fail(err, WC_ERR_INPUT, "wc_winograd_create: gpu, layer and plan must not be NULL");
+    const wc_gpu_facts *card = wc_gpu_facts_of(gpu);
+    wc_winograd made = {.gpu = gpu, .config = WC_WINOGRAD_GRADIENT_NAME};
+    const char *config = options ? options->config : NULL;
+    wc_status status = wc_winograd_schedule_make(layer, pass, config, wc_gpu_flavour(gpu),
+                                                 card->compute_units, &made.schedule, err);
+    if (status != WC_OK)
+        return status;
+    if (pass != WC_WINOGRAD_BACKWARD_WEIGHT) {
+        const size_t lds_bytes = (size_t)wc_winograd_lds_bytes(made.schedule.config);
+        wc_winograd_config_name(&made.schedule.config, made.config);
+        if (lds_bytes > card->lds_bytes_per_group)
+            return wc_fail(err, WC_ERR_INPUT,
+                           "winograd: config %s needs %zu bytes of LDS, but the card gives %zu", made.config,
+                           lds_bytes, card->lds_bytes_per_group);
+    }
+    wc_winograd *result = malloc(sizeof *result);
+    if (!result)
+        return wc_fail_memory(err);
+    status = wc_gpu_alloc(gpu, made.schedule.workspace_bytes, &made.workspace, err);
+    if (status != WC_OK) {
+        free(result);
+        return status;
+    }
+    *result = made;
+    *plan = result;
+    return WC_OK;
+}
+
+void wc_winograd_destroy(wc_winograd *plan)
+{
+    if (!plan)
+        return;
+    wc_gpu_free(plan->gpu, plan->workspace);
+    free(plan);
+}
+
+const char *wc_winograd_config_of(const wc_winograd *plan)
+{
+    return plan->config;
+}
+
+static wc_status launch(void *gpu, const wc_kernel *kernel, const int grid[3], const void *params,
+                        wc_error *err)
+{
+    return wc_gpu_launch_early(
+        gpu, kernel, (wc_gpu_grid){(unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2]}, params, err);
+}
+
+static wc_status run(wc_winograd *plan, wc_winograd_pass pass, const void *first, const void *second,
+                     void *result, wc_error *err)
+{
+    static const char *const names[] = {"forward", "backward_data", "backward_weight"};
+    if (!plan || plan->schedule.pass != pass)
+        return wc_fail(err, WC_ERR_INPUT, "wc_winograd_%s: the plan is NULL or was created for another pass",
+                       names[pass]);
+    const bool gradient = pass == WC_WINOGRAD_BACKWARD_WEIGHT, empty = plan->schedule.layer.n == 0;
+    if (!gradient && !second && !plan->has_filter)
+        return wc_fail(err, WC_ERR_INPUT, "wc_winograd_%s: filter is NULL, but no earlier call gave one",
+                       names[pass]);
+    if ((!empty && (!first || !result || (gradient && !second))) || (gradient && !result))
+        return wc_fail(err, WC_ERR_INPUT, "wc_winograd_%s: a tensor is NULL", names[pass]);
+    if (((uintptr_t)first | (uintptr_t)second | (uintptr_t)result) %
+            (uintptr_t)plan->schedule.layer.element_bytes !=
+        0)
+        return wc_fail(err, WC_ERR_INPUT, "wc_winograd_%s: a tensor is not aligned to its element's size",
+                       names[pass]);
+    const wc_winograd_tensors tensors = {first, second, result, plan->workspace};
+    const wc_status status = wc_winograd_schedule_run(&plan->schedule, &tensors, launch, plan->gpu, err);
+    plan->has_filter = status == WC_OK;
+    return status;
+}
+
+wc_status wc_winograd_forward(wc_winograd *plan, const void *x, const void *filter, void *y, wc_error *err)
+{
+    return run(plan, WC_WINOGRAD_FORWARD, x, filter, y, err);
+}
+
+wc_status wc_winograd_backward_data(wc_winograd *plan, const void *dy, const void *filter, void *dx,
+                                    wc_error *err)
+{
+    return run(plan, WC_WINOGRAD_BACKWARD_DATA, dy, filter, dx, err);
+}
+
+wc_status wc_winograd_backward_weight(wc_winograd *plan, const void *x, const void *dy, void *dfilter,
+                                      wc_error *err)
+{
+    return run(plan, WC_WINOGRAD_BACKWARD_WEIGHT, x, dy, dfilter, err);
+}
