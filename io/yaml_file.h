@@ -5,7 +5,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 
-/* Flattens one document into `settings`. `file` names it in messages. */
+/* Flattens one document into `settings`. `file` names it in messages. A zero byte follows `text`. */
 wc_status wc_yaml_parse(const char *file, const char *text, size_t length, wc_settings *settings,
                         wc_error *err);
 

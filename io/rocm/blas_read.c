@@ -1,0 +1,262 @@
+/* rocBLAS and hipBLASLt: bench command lines (ROCBLAS_LAYER=2, HIPBLASLT_LOG_MASK=32), profiles (4 and 64),
+ * traces (ROCBLAS_LAYER=1), and the bench programs' results. A command and its result are one row. */
+#include <string.h>
+
+#include "io/rocm/blas_call.h"
+
+enum { BENCH_DEFAULT_SIZE = 128, HEADER_BYTES = 8192 };
+
+typedef struct {
+    bool has_results;
+    bool reads_traces; /* not where the same calls are also logged in another form */
+    char header[HEADER_BYTES], *names[WC_MOST_ARGUMENTS];
+    size_t name_count;
+    bool is_rival; /* the header is that of a further solution to the last problem */
+    wc_blas_call last;
+    bool last_is_command, last_has_row;
+    size_t complex_count, untyped_count, command_count, profile_count;
+} blas_state;
+
+static char *find_options(char *text, bool *is_hipblaslt)
+{
+    char *options = wc_find_command(text, "hipblaslt-bench");
+    *is_hipblaslt = options;
+    if (!options && !(options = wc_find_command(text, "rocblas-bench")))
+        options = wc_find_command(text, "hipblas-bench");
+    return options && (options[0] == '-' || options[0] == '\\') ? options : NULL;
+}
+
+static bool is_trace(const char *text)
+{
+    return wc_after_prefix(text, "rocblas_") && text[strcspn(text, ", ")] == ',';
+}
+
+static bool is_profile(const char *text)
+{
+    return text[strspn(text, "- ")] == '{' && strstr(text, "function");
+}
+
+static bool is_header(const char *text)
+{
+    return strstr(text, "-Gflops") && strchr(text, ',');
+}
+
+static bool recognises_blas(const wc_input *input)
+{
+    if (!strstr(input->data, "blas") && !strstr(input->data, "matmul"))
+        return false;
+    wc_log log = {.input = input};
+    bool is_hipblaslt;
+    while (wc_log_next(&log))
+        if (find_options(log.text, &is_hipblaslt) || is_profile(log.text) || is_header(log.text) ||
+            (is_trace(log.text) && strstr(log.text, "gemm")))
+            return true;
+    return false;
+}
+
+static void add_call(blas_state *state, const wc_blas_call *call, wc_log *log, wc_table *table)
+{
+    state->last = *call;
+    state->last_is_command = false;
+    state->last_has_row = !call->obstacle[0] && (!call->is_complex || log->input->is_listing);
+    state->complex_count += call->is_complex && !call->obstacle[0];
+    if (call->obstacle[0])
+        wc_log_drop(log, "%s", call->obstacle);
+    if (!state->last_has_row)
+        return;
+    state->untyped_count += !call->dtype;
+    wc_blas_call_put(call, table, wc_log_add_row(log, table));
+}
+
+static wc_status add_parsed(blas_state *state, const char *function, const wc_arguments *arguments,
+                            wc_blas_call call, wc_log *log, wc_table *table, wc_error *err)
+{
+    wc_error fault;
+    if (wc_blas_call_parse(function, arguments, &call, &fault))
+        return wc_log_fail(log, err, "%s", fault.message);
+    add_call(state, &call, log, table);
+    return WC_OK;
+}
+
+static wc_status read_command(blas_state *state, wc_log *log, wc_table *table, wc_error *err)
+{
+    wc_join_continued_lines(log);
+    bool is_hipblaslt;
+    char *text = find_options(log->text, &is_hipblaslt);
+    wc_arguments options = {.ignores_case = true};
+    if (text)
+        wc_arguments_parse(text, &options);
+    state->name_count = 0;
+    state->last_is_command = false;
+    /* Its problems are in another file, and each result will describe itself. */
+    if (wc_argument(&options, "yaml|data|help|h|version", NULL))
+        return WC_OK;
+    const bool has_sizes = wc_argument(&options, "k|sizek", NULL);
+    if (log->is_cut && state->command_count && !has_sizes)
+        return wc_log_fail(log, err, "the command has no -k");
+    const wc_blas_call defaults = {.dtype = is_hipblaslt ? "f16" : "f32",
+                                   .m = BENCH_DEFAULT_SIZE,
+                                   .n = BENCH_DEFAULT_SIZE,
+                                   .k = BENCH_DEFAULT_SIZE};
+    const char *function = wc_argument(&options, "function|f", is_hipblaslt ? "matmul" : "gemv");
+    const wc_status status = add_parsed(state, function, &options, defaults, log, table, err);
+    state->last_is_command = true;
+    state->command_count++;
+    return status;
+}
+
+static wc_status read_profile(blas_state *state, wc_log *log, wc_table *table, wc_error *err)
+{
+    char *start = strchr(log->text, '{'), *end = strrchr(log->text, '}'), *cells[WC_MOST_ARGUMENTS];
+    if (!start || !end || end < start)
+        return wc_log_fail(log, err, "the entry has no closing '}'");
+    *end = '\0';
+    wc_arguments entry = {.ignores_case = true};
+    const size_t count = wc_split_cells(start + 1, cells, WC_MOST_ARGUMENTS);
+    for (size_t i = 0; i < count; i++) {
+        char *colon = strchr(cells[i], ':');
+        if (!colon)
+            continue;
+        *colon = '\0';
+        entry.items[entry.count++] = (wc_pair){wc_trim(cells[i]), wc_trim(colon + 1)};
+    }
+    state->profile_count++;
+    return add_parsed(state, wc_argument(&entry, "rocblas_function|function", ""), &entry, (wc_blas_call){0},
+                      log, table, err);
+}
+
+/* A trace has the function's arguments in their order, without names. */
+static wc_status read_trace(blas_state *state, wc_log *log, wc_table *table, wc_error *err)
+{
+    char *cells[WC_MOST_ARGUMENTS];
+    const size_t count = wc_split_cells(log->text, cells, WC_MOST_ARGUMENTS);
+    if (!count || !strstr(cells[0], "gemm"))
+        return WC_OK;
+    const bool is_mixed = strstr(cells[0], "_ex"), is_strided = strstr(cells[0], "strided");
+    const size_t batch_place = is_mixed ? (is_strided ? 24 : 20) : (is_strided ? 17 : 14);
+    const bool is_batched = strstr(cells[0], "batched");
+    if (count < batch_place + is_batched)
+        return wc_log_fail(log, err, "%.60s has %zu arguments, must have %zu or more", cells[0], count - 1,
+                           batch_place + is_batched - 1);
+    wc_arguments call = {.items = {{"transA", cells[1]},
+                                   {"transB", cells[2]},
+                                   {"m", cells[3]},
+                                   {"n", cells[4]},
+                                   {"k", cells[5]}},
+                         .count = 5};
+    if (is_mixed)
+        call.items[call.count++] = (wc_pair){"a_type", cells[8]};
+    if (is_batched)
+        call.items[call.count++] = (wc_pair){"batch_count", cells[batch_place]};
+    if (is_strided)
+        call.items[call.count++] = (wc_pair){"stride_b", cells[is_mixed ? 14 : 12]};
+    return add_parsed(state, cells[0], &call, (wc_blas_call){0}, log, table, err);
+}
+
+static void read_header(blas_state *state, wc_log *log)
+{
+    /* hipblaslt-bench numbers the solutions that it tries for one problem: "[0]:", "[1]:". */
+    const char *start = log->raw + strspn(log->raw, " \t");
+    const size_t digits = start[0] == '[' ? strspn(start + 1, "0123456789") : 0;
+    state->is_rival |= digits && start[1] != '0' && wc_after_prefix(start + 1 + digits, "]:");
+    snprintf(state->header, HEADER_BYTES, "%.*s", HEADER_BYTES - 1, log->text);
+    state->name_count = wc_split_cells(state->header, state->names, WC_MOST_ARGUMENTS);
+    wc_log_use(log);
+}
+
+static bool same_shape(const wc_blas_call *left, const wc_blas_call *right)
+{
+    return left->m == right->m && left->n == right->n && left->k == right->k &&
+           left->trans_a == right->trans_a && left->trans_b == right->trans_b;
+}
+
+static wc_status read_result(blas_state *state, wc_log *log, wc_table *table, wc_error *err)
+{
+    char *cells[WC_MOST_ARGUMENTS];
+    const size_t count = wc_split_cells(log->text, cells, WC_MOST_ARGUMENTS);
+    if (log->is_cut && count > 1 && count < state->name_count)
+        return wc_log_fail(log, err, "%zu values, but the header has %zu", count, state->name_count);
+    /* The device banner has commas too. Some versions name a last column that they do not fill. */
+    if (count + 1 < state->name_count || count > state->name_count + 1 || strchr(cells[0], ' ')) {
+        if (count > state->name_count / 2 + 2)
+            wc_log_drop(log, "%zu values, but the header has %zu", count, state->name_count);
+        return WC_OK;
+    }
+    /* Backwards, so that the first "us" wins: a second is the CPU's. */
+    wc_arguments result = {.ignores_case = true};
+    for (size_t i = count < state->name_count ? count : state->name_count; i-- > 0;)
+        result.items[result.count++] = (wc_pair){state->names[i], cells[i]};
+    const bool is_gemm = wc_argument(&result, "transB", NULL) && wc_argument(&result, "m", NULL) &&
+                         wc_argument(&result, "k", NULL);
+    const char *function =
+        wc_argument(&result, "function", is_gemm ? "matmul" : "the routine of this result");
+    wc_blas_call call = {.dtype = state->last_is_command ? state->last.dtype : NULL};
+    wc_error fault;
+    if (wc_blas_call_parse(function, &result, &call, &fault))
+        return wc_log_fail(log, err, "%s", fault.message);
+    const bool is_same = (state->last_is_command || state->is_rival) && same_shape(&call, &state->last);
+    state->is_rival = false;
+    if (!is_same) {
+        add_call(state, &call, log, table);
+        return WC_OK;
+    }
+    if (state->last_has_row && (state->last_is_command || call.time_us < state->last.time_us)) {
+        if (!wc_argument(&result, "batch_count|batch", NULL))
+            call.batch = state->last.batch;
+        state->last = call;
+        wc_blas_call_put(&call, table, table->row_count - 1);
+    }
+    if (state->last_has_row)
+        wc_log_use(log);
+    state->last_is_command = false;
+    return WC_OK;
+}
+
+static wc_status read_line(void *user, wc_log *log, wc_table *table, wc_error *err)
+{
+    blas_state *state = user;
+    bool is_hipblaslt;
+    /* In a script '#' starts a comment, but in a pasted terminal it is root's prompt. */
+    if (find_options(log->text, &is_hipblaslt))
+        return log->text[0] == '#' && !state->has_results ? WC_OK : read_command(state, log, table, err);
+    if (is_profile(log->text))
+        return read_profile(state, log, table, err);
+    if (is_trace(log->text))
+        return state->reads_traces ? read_trace(state, log, table, err) : WC_OK;
+    if (is_header(log->text))
+        read_header(state, log);
+    else if (wc_after_prefix(log->text, "Winner"))
+        state->is_rival = true;
+    else if (state->name_count > 2)
+        return read_result(state, log, table, err);
+    return WC_OK;
+}
+
+static wc_status read_blas(const wc_input *input, wc_table *table, wc_error *err)
+{
+    table->kind = "gemm";
+    blas_state state = {.has_results = strstr(input->data, "-Gflops"),
+                        .reads_traces =
+                            !strstr(input->data, "-bench -") && !strstr(input->data, "rocblas_function")};
+    const wc_status status = wc_log_read(input, "GEMM", read_line, &state, table, err);
+    const wc_reporter *reporter = wc_options_reporter(input->options);
+    if (state.complex_count)
+        wc_report(reporter, WC_WARNING,
+                  "%s: complex GEMMs have no model, so predictions and fits leave out these %zu", input->path,
+                  state.complex_count);
+    if (status)
+        return status;
+    if (state.untyped_count && !wc_options_field(input->options, "dtype"))
+        wc_report(reporter, WC_WARNING,
+                  "%s: no data type is stated for %zu of its rows; give dtype=, or f32 is assumed",
+                  input->path, state.untyped_count);
+    if (state.command_count && state.profile_count)
+        wc_report(
+            reporter, WC_WARNING,
+            "%s: holds both command lines and a profile; if they are of one run, each call counts twice",
+            input->path);
+    wc_table_put_number(wc_table_edit_summary(table), 0, "complex_rows", (double)state.complex_count);
+    return WC_OK;
+}
+
+const wc_reader wc_blas_reader = {.name = "blas", .recognises = recognises_blas, .read = read_blas};

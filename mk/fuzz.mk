@@ -1,0 +1,7 @@
+# Built by .ci/fuzz, which sets the compiler and flags. Only the folders that parsing reaches are compiled.
+$(BUILD)/fuzzed.a: $(filter $(addprefix $(BUILD)/obj/,base/% io/% model/% presets.o),$(LIBRARY_OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/fuzz_readers: $(BUILD)/obj/tests/fuzz/fuzz_readers.o $(BUILD)/fuzzed.a
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
