@@ -68,6 +68,10 @@ static header_place find_header(const wc_input *input, size_t record_limit)
                                                    best.index == 0 && csv.count > best.cell_count))
                 best = (header_place){*separator, index, known_count, csv.count};
         }
+        /* A line past the limit of cells must be refused as that, not read as one cell by another separator.
+         */
+        if (csv.count == WC_CSV_MOST_CELLS && !best.known_count)
+            best = (header_place){*separator, 0, 0, csv.count};
         wc_csv_close(&csv, NULL);
     }
     return best;
