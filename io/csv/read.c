@@ -1,17 +1,12 @@
-/* CSV as people save it: the separator and the header's line are those that name the most known columns. */
+/* CSV as people save it. docs/file-formats.md lists what that covers. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/csv/columns.h"
+#include "io/csv/header.h"
 #include "io/log_lines.h"
 
-enum { RECORDS_TO_HEADER = 30, RECENT_TEXTS = 1 << 14 };
-
-typedef struct {
-    char separator;
-    size_t index; /* among the records */
-    size_t known_count, cell_count;
-} header_place;
+enum { RECENT_TEXTS = 1 << 14 };
 
 typedef struct {
     wc_table *table;
@@ -27,65 +22,10 @@ typedef struct {
     wc_span recent[RECENT_TEXTS];
 } csv_state;
 
-static bool is_number(wc_span cell)
+static bool has_kernel_size(const wc_table *table)
 {
-    char text[WC_NUMBER_BYTES];
-    double value;
-    snprintf(text, sizeof text, "%.*s", (int)cell.length, cell.text);
-    return wc_parse_number(text, &value);
-}
-
-static size_t count_known(const wc_csv *csv)
-{
-    size_t count = 0;
-    const char *name;
-    for (size_t i = 0; i < csv->count; i++)
-        count += wc_csv_known_column(csv->cells[i], &name) != WC_CSV_OTHER;
-    return count;
-}
-
-static bool has_number(const wc_csv *csv)
-{
-    for (size_t i = 0; i < csv->count; i++)
-        if (is_number(csv->cells[i]))
-            return true;
-    return false;
-}
-
-static header_place find_header(const wc_input *input, size_t record_limit)
-{
-    header_place best = {.separator = ','};
-    for (const char *separator = ",;\t| "; *separator; separator++) {
-        if (*separator == ' ' && (best.known_count > 1 || best.cell_count > 1))
-            break;
-        wc_csv csv = wc_csv_open(input, *separator);
-        for (size_t index = 0; index < record_limit && wc_csv_next(&csv); index++) {
-            const size_t known_count = count_known(&csv);
-            const bool must_convince = index > 0 || *separator == ' ';
-            if (must_convince && (known_count < 2 || has_number(&csv)))
-                continue;
-            if (known_count > best.known_count || (known_count == best.known_count && index == 0 &&
-                                                   best.index == 0 && csv.count > best.cell_count))
-                best = (header_place){*separator, index, known_count, csv.count};
-        }
-        /* A line past the limit of cells must be refused as that, not read as one cell by another separator.
-         */
-        if (csv.count == WC_CSV_MOST_CELLS && !best.known_count)
-            best = (header_place){*separator, 0, 0, csv.count};
-        wc_csv_close(&csv, NULL);
-    }
-    return best;
-}
-
-static bool starts_with_header(const wc_input *input)
-{
-    const header_place header = find_header(input, 1);
-    /* The bench programs' and MIOpenDriver's own headers have m, n and k too. */
-    char first[WC_LOG_LINE_BYTES];
-    const char *start = input->data + strspn(input->data, " \r\n");
-    snprintf(first, sizeof first, "%.*s", (int)strcspn(start, "\n"), start);
-    return header.separator != ' ' && header.known_count >= 3 && !strstr(first, "-Gflops") &&
-           !strstr(first, "T/V") && !strstr(first, "stats:") && !strstr(first, "rocblas_");
+    return wc_table_find_column(table, "k") != WC_NO_COLUMN ||
+           wc_table_find_column(table, "nx") != WC_NO_COLUMN;
 }
 
 static uint64_t hash_record(const wc_csv *csv)
@@ -118,7 +58,7 @@ static wc_status add_column(csv_state *state, size_t cell, const char *name, wc_
 static wc_status read_header(csv_state *state, wc_error *err)
 {
     const wc_csv *csv = &state->csv;
-    if (!count_known(csv) && has_number(csv) && is_number(csv->cells[csv->count - 1]))
+    if (wc_csv_is_data(csv))
         return wc_fail(err, WC_ERR_INPUT, "%s:%zu: expected a header that names the columns, such as m,n,k",
                        csv->path, csv->line);
     state->cell_count = csv->count;
@@ -188,6 +128,42 @@ static bool is_odd_number(wc_span cell, char separator)
     return false;
 }
 
+/* A row under the header with "-", or the unit that the column's name ends in, for each number. */
+static bool is_units_row(const csv_state *state)
+{
+    size_t unit_count = 0;
+    for (size_t i = 0; i < state->cell_count; i++) {
+        const wc_span cell = state->csv.cells[i];
+        if (!cell.length || state->columns[i] == WC_NO_COLUMN ||
+            state->types[state->columns[i]] < WC_CSV_WHOLE)
+            continue;
+        const char *unit = wc_after_prefix(state->table->columns[state->columns[i]].name, "time_");
+        if (!wc_csv_name_is(cell, "") && !(unit && wc_csv_name_is(cell, unit)))
+            return false;
+        unit_count++;
+    }
+    return unit_count > 0;
+}
+
+static bool is_not_data(const csv_state *state, bool is_whole)
+{
+    const wc_csv *csv = &state->csv;
+    if (csv->cells[0].length && csv->cells[0].text[0] >= '0' && csv->cells[0].text[0] <= '9')
+        return false;
+    /* "#1" may be a name, but no known column starts so. */
+    const bool may_be_name =
+        is_whole && (state->columns[0] == WC_NO_COLUMN || state->types[0] == WC_CSV_OTHER);
+    if (!may_be_name && state->cell_count > 1 && wc_csv_is_remark(csv))
+        return true;
+    if (state->table->row_count && wc_csv_is_total(csv))
+        return has_kernel_size(state->table);
+    if (!is_whole)
+        return false;
+    return (!state->table->row_count && is_units_row(state)) ||
+           (csv->cells[state->cell_count - 1].length == state->last_name_length &&
+            hash_record(csv) == state->header_hash);
+}
+
 static wc_status read_row(csv_state *state, wc_error *err)
 {
     const wc_csv *csv = &state->csv;
@@ -196,17 +172,9 @@ static wc_status read_row(csv_state *state, wc_error *err)
     while (count > state->cell_count && !csv->cells[count - 1].length)
         count--;
     const bool is_whole = count == state->cell_count;
-    const char first = (char)(csv->cells[0].length ? csv->cells[0].text[0] : '0');
-    if (first < '0' || first > '9') {
-        /* "#1" may be a name, but no known column starts so. */
-        const bool may_be_text =
-            is_whole && (state->columns[0] == WC_NO_COLUMN || state->types[0] == WC_CSV_OTHER);
-        if ((!may_be_text && state->cell_count > 1 && wc_csv_is_remark(csv)) ||
-            (is_whole && csv->cells[count - 1].length == state->last_name_length &&
-             hash_record(csv) == state->header_hash)) {
-            state->skipped_count++;
-            return WC_OK;
-        }
+    if (is_not_data(state, is_whole)) {
+        state->skipped_count++;
+        return WC_OK;
     }
     if (!is_whole)
         return wc_csv_refuse_count(csv, state->cell_count, err);
@@ -244,9 +212,7 @@ static wc_status convert_time(wc_table *table, wc_error *err)
         const char *name;
         double us;
     } units[] = {{"time_ms", 1e3}, {"time_ns", 1e-3}, {"time_s", 1e6}};
-    const bool is_kernel =
-        wc_table_find_column(table, "k") != WC_NO_COLUMN || wc_table_find_column(table, "nx") != WC_NO_COLUMN;
-    for (size_t i = 0; i < WC_COUNT(units) - !is_kernel; i++) {
+    for (size_t i = 0; i < WC_COUNT(units) - !has_kernel_size(table); i++) {
         const size_t column = wc_table_find_column(table, units[i].name);
         if (column == WC_NO_COLUMN || wc_table_find_column(table, "time_us") != WC_NO_COLUMN)
             continue;
@@ -264,7 +230,7 @@ static wc_status convert_time(wc_table *table, wc_error *err)
     return WC_OK;
 }
 
-static wc_status read_records(csv_state *state, const header_place *header, wc_error *err)
+static wc_status read_records(csv_state *state, const wc_csv_header *header, wc_error *err)
 {
     wc_status status = WC_OK;
     for (size_t index = 0; !status && wc_csv_next(&state->csv); index++)
@@ -283,7 +249,7 @@ static wc_status read_csv(const wc_input *input, wc_table *table, wc_error *err)
     csv_state *state = calloc(1, sizeof *state);
     if (!state)
         return wc_fail_memory(err);
-    const header_place header = find_header(input, RECORDS_TO_HEADER);
+    const wc_csv_header header = wc_csv_find_header(input);
     state->table = table;
     state->csv = wc_csv_open(input, header.separator);
     wc_status status = read_records(state, &header, err);
@@ -299,9 +265,10 @@ static wc_status read_csv(const wc_input *input, wc_table *table, wc_error *err)
     if (!status)
         status = convert_time(table, err);
     if (!status && state->skipped_count)
-        wc_report_skipped(input, table, state->skipped_count, "of titles, comments or repeated headers");
+        wc_report_skipped(input, table, state->skipped_count,
+                          "of titles, comments, units, totals or repeated headers");
     free(state);
     return status;
 }
 
-const wc_reader wc_csv_reader = {.name = "csv", .recognises = starts_with_header, .read = read_csv};
+const wc_reader wc_csv_reader = {.name = "csv", .recognises = wc_csv_starts_with_header, .read = read_csv};

@@ -144,12 +144,23 @@ bool wc_csv_is_remark(const wc_csv *csv)
     const wc_span first = csv->cells[0];
     if (!first.length)
         return false;
-    if (first.text[0] == '#')
+    if (first.text[0] == '#' || (first.text[0] == '`' && csv->count == 1))
         return true;
     for (size_t i = 1; i < csv->count; i++)
         if (csv->cells[i].length)
             return false;
     return isalpha((unsigned char)first.text[0]) && memchr(first.text, ' ', first.length) && !csv->is_cut;
+}
+
+bool wc_csv_is_total(const wc_csv *csv)
+{
+    if (csv->next[strspn(csv->next, " \t\r\n,;")])
+        return false;
+    for (const wc_span *cell = csv->cells; cell < csv->cells + csv->count; cell++)
+        if (cell->length)
+            return wc_csv_name_is(*cell, "total") || wc_csv_name_is(*cell, "totals") ||
+                   wc_csv_name_is(*cell, "grand_total");
+    return false;
 }
 
 wc_status wc_csv_refuse_count(const wc_csv *csv, size_t header_count, wc_error *err)

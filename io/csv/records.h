@@ -32,6 +32,8 @@ wc_status wc_csv_close(wc_csv *csv, wc_error *err);
 
 /* Whether the record is a comment, or a sentence that stands alone on its line. */
 bool wc_csv_is_remark(const wc_csv *csv);
+/* Whether the record is the last, and is labelled as the total of the others. */
+bool wc_csv_is_total(const wc_csv *csv);
 /* Fails, naming the likely cause of a record that has not the header's number of cells. */
 wc_status wc_csv_refuse_count(const wc_csv *csv, size_t header_count, wc_error *err);
 /* Compares a header's cell with a name, ignoring case, spaces and punctuation: "Time (µs)" is time_us. */

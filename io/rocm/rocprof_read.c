@@ -133,7 +133,7 @@ static wc_status read_profile(const wc_input *input, wc_table *table, wc_error *
     wc_status status = WC_OK;
     char dispatch[NUMBER_BYTES] = "", last_dispatch[NUMBER_BYTES] = "";
     while (!status && wc_csv_next(&csv)) {
-        if (wc_csv_is_remark(&csv) || parse_header(&csv, &repeated)) {
+        if (wc_csv_is_remark(&csv) || wc_csv_is_total(&csv) || parse_header(&csv, &repeated)) {
             skipped_count++;
             continue;
         }

@@ -7,6 +7,9 @@ static void a_spreadsheets_file_gives_the_clean_values(void)
     CHECK_ROWS("Name m n k trans_a time_us", "fc; \"1\" 4096 512 64 T 12.5|fc2 128 1024 64 N 1500");
     CU_ASSERT_EQUAL(wc_table_line(latest.table, 1), 6);
     CHECK_SAID("skipped 1 line");
+    read_text("```\nname,m,k,time_ms\n,-,-,[ms]\na,1,2,3\nTotal,1,2,3\n");
+    CHECK_ROWS("name time_us", "a 3000");
+    CHECK_SAID("skipped 3 lines");
     read_seed("csv/clean.csv", NULL, NULL);
     CHECK_ROWS("name m", "two\nlines 64|b 128");
 }
