@@ -15,8 +15,11 @@ static bool is_json_number(const char *text)
     const char *start = text + (*text == '-'), *end = after_digits(start);
     if (end == start || (*start == '0' && end > start + 1))
         return false;
-    if (*end == '.' && (start = end + 1, end = after_digits(start)) == start)
-        return false;
+    if (*end == '.') {
+        start = end + 1;
+        if ((end = after_digits(start)) == start)
+            return false;
+    }
     if (*end == 'e' || *end == 'E') {
         start = end + 1 + (end[1] == '+' || end[1] == '-');
         /* Longer exponents overflow in the reader. */
