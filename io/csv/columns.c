@@ -19,12 +19,12 @@ wc_csv_type wc_csv_known_column(wc_span cell, const char **name)
 {
     static const char *const *const lists[] = {
         [WC_CSV_WORD] = words, [WC_CSV_WHOLE] = wholes, [WC_CSV_REAL] = reals};
-    enum { LONGEST_NAME = 64 };
-    if (cell.length > LONGEST_NAME)
+    const wc_csv_name given = wc_csv_name_of(cell);
+    if (given.letters[0] < 'a')
         return WC_CSV_OTHER;
     for (wc_csv_type type = WC_CSV_WORD; type <= WC_CSV_REAL; type++)
         for (const char *const *known = lists[type]; *known; known++)
-            if (wc_csv_name_is(cell, *known)) {
+            if (wc_csv_name_is(&given, *known)) {
                 *name = *known;
                 return type;
             }

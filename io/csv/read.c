@@ -138,7 +138,8 @@ static bool is_units_row(const csv_state *state)
             state->types[state->columns[i]] < WC_CSV_WHOLE)
             continue;
         const char *unit = wc_after_prefix(state->table->columns[state->columns[i]].name, "time_");
-        if (!wc_csv_name_is(cell, "") && !(unit && wc_csv_name_is(cell, unit)))
+        const wc_csv_name given = wc_csv_name_of(cell);
+        if (given.letters[0] && !(unit && wc_csv_name_is(&given, unit)))
             return false;
         unit_count++;
     }

@@ -156,11 +156,12 @@ bool wc_csv_is_total(const wc_csv *csv)
 {
     if (csv->next[strspn(csv->next, " \t\r\n,;")])
         return false;
-    for (const wc_span *cell = csv->cells; cell < csv->cells + csv->count; cell++)
-        if (cell->length)
-            return wc_csv_name_is(*cell, "total") || wc_csv_name_is(*cell, "totals") ||
-                   wc_csv_name_is(*cell, "grand_total");
-    return false;
+    const wc_span *cell = csv->cells;
+    while (!cell->length)
+        cell++;
+    const wc_csv_name label = wc_csv_name_of(*cell);
+    return wc_csv_name_is(&label, "total") || wc_csv_name_is(&label, "totals") ||
+           wc_csv_name_is(&label, "grand_total");
 }
 
 wc_status wc_csv_refuse_count(const wc_csv *csv, size_t header_count, wc_error *err)
@@ -174,25 +175,33 @@ wc_status wc_csv_refuse_count(const wc_csv *csv, size_t header_count, wc_error *
                    csv->count, csv->count == 1 ? "" : "s", header_count, cause);
 }
 
-bool wc_csv_name_is(wc_span cell, const char *name)
+wc_csv_name wc_csv_name_of(wc_span cell)
 {
-    for (size_t i = 0; i < cell.length; i++) {
+    wc_csv_name name = {""};
+    size_t length = 0;
+    for (size_t i = 0; i < cell.length && length + 1 < sizeof name.letters; i++) {
         char letter = cell.text[i];
-        const char *pair = i + 1 < cell.length ? cell.text + i : "  ";
-        if (memcmp(pair, "\xc2\xb5", 2) == 0 || memcmp(pair, "\xce\xbc", 2) == 0) {
-            letter = 'u';
+        const char next = (char)(i + 1 < cell.length ? cell.text[i + 1] : 0);
+        /* The micro sign, the Greek mu and the no-break space, in UTF-8 and in Windows-1252. */
+        if ((letter == '\xc2' && (next == '\xb5' || next == '\xa0')) ||
+            (letter == '\xce' && next == '\xbc')) {
+            letter = next == '\xa0' ? ' ' : 'u';
             i++;
-        } else if (memcmp(pair, "\xc2\xa0", 2) == 0) {
-            letter = ' ';
-            i++;
-        } else if (letter == '\xb5') { /* the micro sign of Windows-1252 */
+        } else if (letter == '\xb5') {
             letter = 'u';
         }
-        if (strchr(" \t\n_-()[]", letter) || (letter == '#' && i == 0))
-            continue;
-        name += *name == '_';
-        if (!*name || tolower((unsigned char)letter) != tolower((unsigned char)*name++))
-            return false;
+        if (isalnum((unsigned char)letter) ||
+            !(strchr(" \t\n\xa0_-()[]", letter) || (letter == '#' && i == 0)))
+            name.letters[length++] = (char)tolower((unsigned char)letter);
     }
-    return !*name;
+    return name;
+}
+
+bool wc_csv_name_is(const wc_csv_name *name, const char *known)
+{
+    const char *letter = name->letters;
+    for (; *known; known++)
+        if (*known != '_' && *known != *letter++)
+            return false;
+    return !*letter;
 }

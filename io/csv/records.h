@@ -36,7 +36,14 @@ bool wc_csv_is_remark(const wc_csv *csv);
 bool wc_csv_is_total(const wc_csv *csv);
 /* Fails, naming the likely cause of a record that has not the header's number of cells. */
 wc_status wc_csv_refuse_count(const wc_csv *csv, size_t header_count, wc_error *err);
-/* Compares a header's cell with a name, ignoring case, spaces and punctuation: "Time (µs)" is time_us. */
-bool wc_csv_name_is(wc_span cell, const char *name);
+
+/* A header's cell without case, spaces and punctuation, so that "Time (µs)" is time_us. */
+typedef struct {
+    char letters[32];
+} wc_csv_name;
+
+wc_csv_name wc_csv_name_of(wc_span cell);
+/* `known` is in lower case. */
+bool wc_csv_name_is(const wc_csv_name *name, const char *known);
 
 #endif

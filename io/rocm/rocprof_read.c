@@ -22,17 +22,19 @@ static bool parse_header(const wc_csv *csv, profile_header *header)
     static const struct {
         const char *name;
         size_t role;
-    } columns[] = {{"KernelName", NAME},      {"Name", NAME},          {"BeginNs", BEGIN},
-                   {"StartTimestamp", BEGIN}, {"EndNs", END},          {"EndTimestamp", END},
-                   {"DurationNs", DURATION},  {"AverageNs", AVERAGE},  {"Calls", CALLS},
-                   {"DispatchId", DISPATCH},  {"CounterName", COUNTER}};
+    } columns[] = {{"kernel_name", NAME},      {"name", NAME},           {"begin_ns", BEGIN},
+                   {"start_timestamp", BEGIN}, {"end_ns", END},          {"end_timestamp", END},
+                   {"duration_ns", DURATION},  {"average_ns", AVERAGE},  {"calls", CALLS},
+                   {"dispatch_id", DISPATCH},  {"counter_name", COUNTER}};
     header->count = csv->count;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         header->places[role] = WC_NO_COLUMN;
-    for (size_t i = 0; i < WC_COUNT(columns); i++)
-        for (size_t cell = 0; cell < csv->count && !has(header, columns[i].role); cell++)
-            if (wc_csv_name_is(csv->cells[cell], columns[i].name))
+    for (size_t cell = 0; cell < csv->count; cell++) {
+        const wc_csv_name name = wc_csv_name_of(csv->cells[cell]);
+        for (size_t i = 0; i < WC_COUNT(columns); i++)
+            if (!has(header, columns[i].role) && wc_csv_name_is(&name, columns[i].name))
                 header->places[columns[i].role] = cell;
+    }
     return has(header, NAME) &&
            ((has(header, BEGIN) && has(header, END)) || has(header, DURATION) || has(header, AVERAGE));
 }

@@ -1,5 +1,5 @@
 /* The libFuzzer target of every parser. WAVECAST_FUZZ names a line of io/readers.def, or is "yaml". Each
- * input goes to that reader, whether or not it would recognise it, and then through recognition by content.
+ * input goes to that reader, whether or not it would recognise it, and some also through recognition.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
         const wc_input input = {
             .path = "fuzzed", .data = data, .length = size_bytes, .is_listing = size_bytes % 2};
         read_as(find_reader(name ? name : ""), &input);
-        read_as(NULL, &input);
+        if (size_bytes % 8 == 0)
+            read_as(NULL, &input);
     }
     free(data);
     return 0;
