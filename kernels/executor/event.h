@@ -46,6 +46,7 @@ typedef struct {
     int count;
     wc_matrix_shape matrix;
     uint64_t accumulator; /* equal for a wave's matrix instructions that add to one sum */
+    const void *operands; /* of a matrix instruction with none in LDS: the first lane's A, then its B */
     uint64_t global_address[WC_MAX_WAVE_SIZE]; /* of active lanes; 0 where a copy only writes zeros */
     uint32_t lds_offset[WC_MAX_WAVE_SIZE];     /* of active lanes */
 } wc_wave_event;

@@ -130,8 +130,15 @@ static void report_wait(const wc_lane *lane, uint64_t active)
         event.bytes = lane->collective->bytes;
         event.matrix = lane->collective->matrix;
         event.accumulator = (uintptr_t)lane->accumulator;
+        event.operands = lane->operands;
     }
     workgroup->observer->event(workgroup->observer->context, &event);
+}
+
+static bool is_abandoned(const wc_workgroup *workgroup, bool at_barrier)
+{
+    const wc_observer *observer = workgroup->observer;
+    return observer && observer->abandon && observer->abandon(observer->context, at_barrier);
 }
 
 /* Runs one wave to its next barrier or its end. */
@@ -167,6 +174,12 @@ static wc_status run_wave(wc_workgroup *workgroup, int wave)
         report_wait(waiting, UINT64_MAX >> (64 - size));
         if (barrier)
             return WC_OK;
+        if (is_abandoned(workgroup, false))
+            return WC_OK;
+        const wc_event_kind kind = waiting->collective->kind;
+        if (workgroup->timing_only && waiting->collective->apply &&
+            (kind == WC_EVENT_MATRIX || kind == WC_EVENT_NONE))
+            continue;
         if (waiting->collective->apply)
             waiting->collective->apply(operands);
         else
@@ -204,10 +217,12 @@ static wc_status run_workgroup(wc_workgroup *workgroup)
         for (int first = 0; first < kernel->threads; first += kernel->wave_size) {
             if (run_wave(workgroup, first / kernel->wave_size) != WC_OK)
                 return workgroup->status;
+            if (is_abandoned(workgroup, false))
+                return WC_OK;
             if (workgroup->lanes[first].state == WC_LANE_AT_BARRIER)
                 waiting = &workgroup->lanes[first];
         }
-        if (!waiting)
+        if (!waiting || is_abandoned(workgroup, true))
             return WC_OK;
         /* Waves may meet at different lines, as specialised waves do, but none may have left. */
         for (int first = 0; first < kernel->threads; first += kernel->wave_size)
@@ -217,26 +232,15 @@ static wc_status run_workgroup(wc_workgroup *workgroup)
     }
 }
 
-static wc_status run_grid(wc_workgroup *workgroup, const int grid[3])
+wc_status wc_executor_run_group(wc_workgroup *workgroup, int64_t group)
 {
-    const wc_observer *observer = workgroup->observer;
-    const int64_t count = (int64_t)grid[0] * grid[1] * grid[2];
-    for (int thread = 0; thread < workgroup->kernel->threads; thread++)
-        workgroup->lanes[thread] = (wc_lane){.workgroup = workgroup,
-                                             .place = {thread, workgroup->id, grid},
-                                             .wave = thread / workgroup->kernel->wave_size};
-    for (int64_t group = 0; group < count; group++) {
-        if (observer && observer->begin_group && !observer->begin_group(observer->context, group))
-            continue;
-        workgroup->id[0] = (int)(group % grid[0]);
-        workgroup->id[1] = (int)(group / grid[0] % grid[1]);
-        workgroup->id[2] = (int)(group / grid[0] / grid[1]);
-        if (run_workgroup(workgroup) != WC_OK)
-            return workgroup->status;
-        if (observer && observer->end_group)
-            observer->end_group(observer->context, group);
-    }
-    return WC_OK;
+    const int *grid = workgroup->lanes[0].place.grid;
+    workgroup->id[0] = (int)(group % grid[0]);
+    workgroup->id[1] = (int)(group / grid[0] % grid[1]);
+    workgroup->id[2] = (int)(group / grid[0] / grid[1]);
+    const wc_status status = run_workgroup(workgroup);
+    running_lane = NULL;
+    return status;
 }
 
 static wc_status check_launch(const wc_kernel *kernel, const int grid[3], wc_error *err)
@@ -257,37 +261,70 @@ static wc_status check_launch(const wc_kernel *kernel, const int grid[3], wc_err
     return WC_OK;
 }
 
-wc_status wc_executor_run(const wc_kernel *kernel, const int grid[3], const void *params,
-                          const wc_observer *observer, wc_error *err)
+void wc_executor_close(wc_workgroup *workgroup)
 {
-    wc_status status = check_launch(kernel, grid, err);
+    if (!workgroup)
+        return;
+    for (int thread = 0; workgroup->lanes && thread < workgroup->kernel->threads; thread++) {
+        free(workgroup->lanes[thread].records);
+        free(workgroup->lanes[thread].copies);
+    }
+    free(workgroup->lanes);
+    free(workgroup->stacks);
+    free(workgroup->lds);
+    free(workgroup->word_cells);
+    free(workgroup->byte_cells);
+    free(workgroup);
+}
+
+wc_status wc_executor_open(const wc_kernel *kernel, const int grid[3], const void *params,
+                           const wc_observer *observer, wc_workgroup **opened, wc_error *err)
+{
+    const wc_status status = check_launch(kernel, grid, err);
     if (status != WC_OK)
         return status;
     const size_t threads = (size_t)kernel->threads;
     const size_t lds_words = (size_t)kernel->lds_bytes / 4 + 1;
-    wc_workgroup workgroup = {.kernel = kernel,
-                              .params = params,
-                              .observer = observer,
-                              .recording = observer && observer->event,
-                              .lanes = calloc(threads, sizeof(wc_lane)),
-                              .stacks = malloc(threads * STACK_BYTES),
-                              .lds = malloc(4 * lds_words),
-                              .word_cells = calloc(lds_words, sizeof(wc_lds_cell)),
-                              .byte_cells = calloc(4 * lds_words, sizeof(wc_lds_cell)),
-                              .err = err};
-    if (workgroup.lanes && workgroup.stacks && workgroup.lds && workgroup.word_cells && workgroup.byte_cells)
-        status = run_grid(&workgroup, grid);
-    else
-        status = wc_fail(err, WC_ERR_SYSTEM, "kernel %s: no memory for %zu lanes", kernel->name, threads);
-    running_lane = NULL;
-    for (size_t thread = 0; workgroup.lanes && thread < threads; thread++) {
-        free(workgroup.lanes[thread].records);
-        free(workgroup.lanes[thread].copies);
+    wc_workgroup *workgroup = malloc(sizeof *workgroup);
+    if (!workgroup)
+        return wc_fail_memory(err);
+    *workgroup = (wc_workgroup){.kernel = kernel,
+                                .params = params,
+                                .observer = observer,
+                                .recording = observer && observer->event,
+                                .timing_only = observer && observer->timing_only,
+                                .lanes = calloc(threads, sizeof(wc_lane)),
+                                .stacks = malloc(threads * STACK_BYTES),
+                                .lds = malloc(4 * lds_words),
+                                .word_cells = calloc(lds_words, sizeof(wc_lds_cell)),
+                                .byte_cells = calloc(4 * lds_words, sizeof(wc_lds_cell)),
+                                .err = err};
+    if (!workgroup->lanes || !workgroup->stacks || !workgroup->lds || !workgroup->word_cells ||
+        !workgroup->byte_cells) {
+        wc_executor_close(workgroup);
+        return wc_fail(err, WC_ERR_SYSTEM, "kernel %s: no memory for %zu lanes", kernel->name, threads);
     }
-    free(workgroup.lanes);
-    free(workgroup.stacks);
-    free(workgroup.lds);
-    free(workgroup.word_cells);
-    free(workgroup.byte_cells);
+    for (int thread = 0; thread < kernel->threads; thread++)
+        workgroup->lanes[thread] = (wc_lane){.workgroup = workgroup,
+                                             .place = {thread, workgroup->id, grid},
+                                             .wave = thread / kernel->wave_size};
+    *opened = workgroup;
+    return WC_OK;
+}
+
+wc_status wc_executor_run(const wc_kernel *kernel, const int grid[3], const void *params,
+                          const wc_observer *observer, wc_error *err)
+{
+    wc_workgroup *workgroup = NULL;
+    wc_status status = wc_executor_open(kernel, grid, params, observer, &workgroup, err);
+    const int64_t count = status == WC_OK ? (int64_t)grid[0] * grid[1] * grid[2] : 0;
+    for (int64_t group = 0; group < count && status == WC_OK; group++) {
+        if (observer && observer->begin_group && !observer->begin_group(observer->context, group))
+            continue;
+        status = wc_executor_run_group(workgroup, group);
+        if (status == WC_OK && observer && observer->end_group)
+            observer->end_group(observer->context, group);
+    }
+    wc_executor_close(workgroup);
     return status;
 }

@@ -15,11 +15,21 @@ typedef struct {
     bool (*begin_group)(void *context, int64_t group); /* false: skip it, and leave its output unwritten */
     void (*event)(void *context, const wc_wave_event *event);
     void (*end_group)(void *context, int64_t group);
+    /* True ends the workgroup here. Asked between instructions, and when all waves are at a barrier. */
+    bool (*abandon)(void *context, bool at_barrier);
+    bool timing_only; /* matrix instructions and their operand loads are reported but not computed */
 } wc_observer;
 
 /* Fails, naming the source line, on a missing barrier or wait, a barrier that not all threads reach, a wave
  * instruction that not all lanes reach, and an out-of-range or misaligned access. `observer` may be NULL. */
 wc_status wc_executor_run(const wc_kernel *kernel, const int grid[3], const void *params,
                           const wc_observer *observer, wc_error *err);
+
+/* The same, one chosen workgroup at a time. All that is passed to open must outlive the handle. */
+typedef struct wc_workgroup wc_workgroup;
+wc_status wc_executor_open(const wc_kernel *kernel, const int grid[3], const void *params,
+                           const wc_observer *observer, wc_workgroup **opened, wc_error *err);
+wc_status wc_executor_run_group(wc_workgroup *workgroup, int64_t group);
+void wc_executor_close(wc_workgroup *workgroup);
 
 #endif

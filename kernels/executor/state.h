@@ -23,8 +23,6 @@ typedef struct {
     unsigned char data[16];
 } wc_pending_copy;
 
-typedef struct wc_workgroup wc_workgroup;
-
 typedef struct {
     wc_workgroup *workgroup;
     wc_place place;
@@ -60,7 +58,7 @@ struct wc_workgroup {
     const wc_kernel *kernel;
     const void *params;
     const wc_observer *observer;
-    bool recording;
+    bool recording, timing_only;
     int id[3];
     wc_lane *lanes;
     unsigned char *stacks, *lds;

@@ -11,8 +11,8 @@ namespace
 {
 
 template <typename T> struct wc_mma_operands {
+    typename wc_layout<T>::operand a, b; /* first, for observers */
     typename wc_layout<T>::result d;
-    typename wc_layout<T>::operand a, b;
 };
 
 /* The value that the matrix unit sees: NVIDIA's reads only the TF32 bits of a float. */
@@ -69,7 +69,7 @@ inline void wc_mma_native(typename wc_layout<T>::result &d, const wc_pack<T, SLO
 #else
     static constexpr wc_collective mma = {
         WC_EVENT_MATRIX, 0, {wc_matrix_type_of<T>(), 16, 16, wc_layout<T>::k, 0}, wc_emulate_mma<T>};
-    wc_mma_operands<T> mine = {d, a, b};
+    wc_mma_operands<T> mine = {a, b, d};
     wc_lane_matrix(&mma, &mine, &d, site);
     d = mine.d;
 #endif
