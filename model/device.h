@@ -37,6 +37,7 @@ typedef struct {
 /* An unconfirmed figure, with the device at each end of its range. */
 typedef struct {
     const wc_setting *setting;
+    const wc_key *key; /* in wc_common_schema or wc_gpu_schema; NULL for a key of the class's own */
     wc_hardware hardware[2];
     void *facts[2];
 } wc_doubt;

@@ -44,6 +44,9 @@ double wc_peak_flops_per_us(const wc_hardware *hardware, wc_dtype dtype);
 /* The fastest that a repeated operation on `footprint_bytes` can move them: from the nearest level they fit.
  */
 double wc_peak_bytes_per_us(const wc_hardware *hardware, double footprint_bytes);
+/* For keys of the two schemas. Names, power and capacity do not bear on speed. */
+bool wc_key_bears_on_speed(const wc_key *key);
+double wc_hardware_figure(const wc_hardware *hardware, const wc_key *key);
 /* Whether the two agree in every figure of the schemas that bears on speed. */
 bool wc_hardware_equal(const wc_hardware *left, const wc_hardware *right);
 

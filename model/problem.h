@@ -57,6 +57,9 @@ struct wc_kind {
 
     const wc_lowering *const *lowerings; /* ends with NULL; a stored fit knows them by name */
     const char *unsupported;             /* the rule to cite when no lowering accepts a problem */
+    /* Optional: frees a choice that the problem pins, such as its algorithm; false if it pins none. The freed
+     * problem's time is a lower bound, so that `best` is never slower than a named algorithm. */
+    bool (*relax)(wc_problem *problem);
     /* Optional. Parameters are fitted per lowering, type and mode (a direction, a transpose). */
     const char *const *modes; /* ends with NULL */
     size_t (*mode)(const wc_problem *problem);

@@ -1,0 +1,187 @@
+#include "model/estimate.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+#include "model/calibration.h"
+
+/* Half-widths of the interval in natural logarithms. docs/model.md gives the basis of each. */
+#define DATASHEET_REACH 0.55
+#define SAME_ARCH_REACH 0.06
+#define OTHER_ARCH_REACH 0.30
+#define REACH_PER_CHANGE 0.25
+/* A problem this many octaves outside the measured box still counts as measured. */
+#define MEASURED_DISTANCE 0.25
+/* An answer depends on a figure whose range moves it by more than this. */
+#define DEPENDENCE 0.01
+
+static wc_status refuse_type(const wc_hardware *hardware, wc_dtype dtype, wc_error *err)
+{
+    char types[64] = "";
+    for (int other = 0; other < WC_DTYPE_COUNT; other++)
+        if (wc_flops_per_cycle(hardware, (wc_dtype)other) > 0)
+            wc_list_append(types, sizeof types, " ", wc_dtype_name((wc_dtype)other));
+    return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', which %s lacks; it has: %s", wc_dtype_name(dtype), hardware->name, types);
+}
+
+static wc_status find_physics(const wc_device *device, const wc_problem *problem, wc_physics *physics, wc_error *err)
+{
+    const wc_hardware *hardware = &device->hardware;
+    const wc_fit *fit = wc_device_fit(device, problem->kind);
+    if (wc_flops_per_cycle(hardware, wc_problem_dtype(problem)) <= 0)
+        return refuse_type(hardware, wc_problem_dtype(problem), err);
+    if (!wc_physics_of(problem, hardware, fit ? fit->tunings : NULL, physics))
+        return wc_fail(err, WC_ERR_INPUT, "%s has no kernel for this %s: %s", hardware->name, problem->kind->name,
+                       problem->kind->unsupported ? problem->kind->unsupported : "none fits it");
+    return WC_OK;
+}
+
+wc_status wc_choose_plan(const wc_device *device, const wc_problem *problem, wc_plan *plan, wc_tuning *tuning,
+                         wc_error *err)
+{
+    if (device->class->estimate)
+        return wc_fail(err, WC_ERR_INPUT, "%s is of class %s, and only a GPU runs plans of launches",
+                       device->hardware.name, device->class->name);
+    wc_physics physics;
+    const wc_status status = find_physics(device, problem, &physics, err);
+    if (!status) {
+        *plan = physics.plan;
+        *tuning = physics.tuning;
+    }
+    return status;
+}
+
+static void widen(wc_reach *reach, double below, double above)
+{
+    *reach = (wc_reach){sqrt(reach->below * reach->below + below * below), sqrt(reach->above * reach->above + above * above)};
+}
+
+/* `ends_us` are the times at the two ends of doubt `index`'s range. */
+static void weigh_doubt(const double ends_us[2], size_t index, bool is_absorbed, wc_estimate *estimate, wc_reach *reach)
+{
+    double least = 1, most = 1;
+    for (int end = 0; end < 2; end++)
+        if (isfinite(ends_us[end]) && ends_us[end] > 0) {
+            least = wc_min(least, ends_us[end] / estimate->physics_us);
+            most = wc_max(most, ends_us[end] / estimate->physics_us);
+        }
+    if (most - least <= DEPENDENCE)
+        return;
+    estimate->unconfirmed |= UINT64_C(1) << index;
+    if (!is_absorbed)
+        widen(reach, log(least), log(most));
+}
+
+static void weigh_gpu_doubts(const wc_device *device, const wc_fit *fit, const wc_physics *physics,
+                             wc_estimate *estimate, wc_reach *reach)
+{
+    for (size_t i = 0; i < device->doubt_count; i++) {
+        const wc_doubt *doubt = &device->doubts[i];
+        if (!doubt->key || !wc_key_bears_on_speed(doubt->key))
+            continue;
+        wc_timing ends[2];
+        for (int end = 0; end < 2; end++)
+            wc_time_plan(&physics->plan, &doubt->hardware[end], &physics->tuning, &ends[end]);
+        /* A fit made with the same figure has made up for its error. */
+        const bool is_absorbed = fit && wc_hardware_figure(&fit->reference->hardware, doubt->key) ==
+                                            wc_hardware_figure(&device->hardware, doubt->key) &&
+                                 wc_fit_transfer_weight(fit, &device->hardware) == 1;
+        weigh_doubt((double[]){ends[0].time_us, ends[1].time_us}, i, is_absorbed, estimate, reach);
+    }
+}
+
+/* Applies a fit to estimate->physics_us. On other hardware the ratio is still that of the measured hardware. */
+static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const wc_problem *problem,
+                          const wc_physics *physics, wc_estimate_mode mode, wc_estimate *estimate)
+{
+    const bool is_measured = wc_hardware_equal(&fit->reference->hardware, hardware);
+    wc_physics there;
+    const wc_physics *reference = physics;
+    if (!is_measured)
+        reference = wc_physics_of(problem, &fit->reference->hardware, fit->tunings, &there) ? &there : NULL;
+    wc_correction correction = wc_fit_correct(fit, problem, reference, mode == WC_PHYSICS_ONLY);
+    const double weight = wc_fit_transfer_weight(fit, hardware);
+    estimate->time_us = estimate->physics_us * exp(weight * correction.log_ratio);
+    estimate->evidence = !is_measured ? WC_DERIVED : correction.distance <= MEASURED_DISTANCE ? WC_MEASURED : WC_EXTRAPOLATED;
+    if (!is_measured) {
+        const double change = reference ? log(estimate->physics_us / reference->timing.time_us) : 0;
+        const double added = weight == 1 ? hypot(SAME_ARCH_REACH, REACH_PER_CHANGE * change) : OTHER_ARCH_REACH;
+        widen(&correction.reach, added, added);
+    }
+    return correction.reach;
+}
+
+static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                              bool weighs_doubts, wc_estimate *estimate, wc_reach *reach, wc_error *err)
+{
+    const wc_hardware *hardware = &device->hardware;
+    const wc_fit *fit = wc_device_fit(device, problem->kind);
+    wc_physics physics;
+    const wc_status status = find_physics(device, problem, &physics, err);
+    if (status)
+        return status;
+    estimate->time_us = estimate->physics_us = physics.timing.time_us;
+    estimate->bottleneck = wc_timing_bottleneck(&physics.timing);
+    estimate->lowering = problem->kind->lowerings[physics.lowering]->name;
+    if (fit)
+        *reach = apply_fit(fit, hardware, problem, &physics, mode, estimate);
+    if (weighs_doubts)
+        weigh_gpu_doubts(device, fit, &physics, estimate, reach);
+    const wc_launch *main_launch = wc_plan_main_launch(&physics.plan);
+    if (!main_launch->is_pass)
+        estimate->peak_fraction = wc_min(wc_launch_flops(main_launch), problem->kind->flops(problem)) /
+                                  (estimate->time_us * wc_peak_flops_per_us(hardware, main_launch->dtype));
+    return WC_OK;
+}
+
+static wc_status estimate_by_class(const wc_device *device, const wc_problem *problem, wc_estimate *estimate,
+                                   wc_reach *reach, wc_error *err)
+{
+    if (wc_flops_per_cycle(&device->hardware, wc_problem_dtype(problem)) <= 0)
+        return refuse_type(&device->hardware, wc_problem_dtype(problem), err);
+    const wc_status status = device->class->estimate(device, problem, estimate, err);
+    estimate->physics_us = estimate->time_us;
+    for (size_t i = 0; !status && i < device->doubt_count; i++) {
+        double ends_us[2];
+        for (int end = 0; end < 2; end++) {
+            wc_device other = *device;
+            wc_estimate there = {0};
+            other.hardware = device->doubts[i].hardware[end];
+            other.facts = device->doubts[i].facts[end];
+            ends_us[end] = device->class->estimate(&other, problem, &there, NULL) ? 0 : there.time_us;
+        }
+        weigh_doubt(ends_us, i, false, estimate, reach);
+    }
+    return status;
+}
+
+static double lower_bound_us(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode)
+{
+    wc_problem relaxed = *problem;
+    wc_estimate estimate = {0};
+    wc_reach reach;
+    const bool is_bounded = !device->class->estimate && problem->kind->relax && problem->kind->relax(&relaxed) &&
+                            !estimate_gpu(device, &relaxed, mode, false, &estimate, &reach, NULL);
+    return is_bounded ? wc_max(estimate.time_us, wc_floor_us(&relaxed, &device->hardware)) : 0;
+}
+
+wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                              wc_estimate *estimate, wc_error *err)
+{
+    const wc_kind *kind = problem->kind;
+    wc_estimate made = {.evidence = WC_DATASHEET};
+    wc_reach reach = {DATASHEET_REACH, DATASHEET_REACH};
+    const wc_status status = device->class->estimate ? estimate_by_class(device, problem, &made, &reach, err)
+                                                     : estimate_gpu(device, problem, mode, true, &made, &reach, err);
+    if (status)
+        return status;
+    made.floor_us = wc_floor_us(problem, &device->hardware);
+    const double time_us = wc_max(made.time_us, wc_max(made.floor_us, lower_bound_us(device, problem, mode)));
+    made.peak_fraction = wc_min(made.peak_fraction * made.time_us / time_us, 1);
+    made.time_us = time_us;
+    made.low_us = wc_max(time_us * exp(-reach.below), made.floor_us);
+    made.high_us = time_us * exp(reach.above);
+    made.is_over_memory = (kind->resident_bytes ? kind->resident_bytes : kind->least_bytes)(problem) >
+                          device->hardware.memory.capacity_gb * WC_GIB;
+    *estimate = made;
+    return WC_OK;
+}

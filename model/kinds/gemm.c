@@ -1,0 +1,157 @@
+#include "model/kinds/gemm.h"
+
+#include "base/numeric.h"
+#include "base/text.h"
+#include "model/tiled_gemm.h"
+
+#define SIZE(name) ((double)problem->field[WC_GEMM_##name])
+
+static const char *const transposes[] = {"N|no|false|0", "T|C|yes|true|1", NULL};
+static const char *const flags[] = {"0|no|false|0.0", "1|yes|true|1.0", NULL};
+static const char *const modes[] = {"nn", "nt", "tn", "tt", NULL};
+
+static const wc_field fields[] = {
+    [WC_FIELD_DTYPE] = {"dtype", WC_F32, .choices = wc_dtype_spellings},
+    [WC_GEMM_TRANS_A] = {"trans_a", 0, .choices = transposes},
+    [WC_GEMM_TRANS_B] = {"trans_b", 0, .choices = transposes},
+    [WC_GEMM_M] = {"m", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
+    [WC_GEMM_N] = {"n", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
+    [WC_GEMM_K] = {"k", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
+    [WC_GEMM_BATCH] = {"batch", 1, .least = 1, .most = WC_LARGEST_SIZE},
+    [WC_GEMM_BROADCAST_B] = {"broadcast_b", 0, .choices = flags, .is_minor = true},
+    {0}};
+
+wc_problem wc_gemm_problem(wc_dtype dtype, bool trans_a, bool trans_b, int64_t m, int64_t n, int64_t k,
+                           int64_t batch)
+{
+    return (wc_problem){&wc_kind_gemm, {dtype, trans_a, trans_b, m, n, k, batch, 0}};
+}
+
+static double flops(const wc_problem *problem)
+{
+    return 2 * SIZE(M) * SIZE(N) * SIZE(K) * SIZE(BATCH);
+}
+
+static double a_row_elements(const wc_problem *problem)
+{
+    return problem->field[WC_GEMM_TRANS_A] ? SIZE(K) : SIZE(M);
+}
+
+static double b_row_elements(const wc_problem *problem)
+{
+    return problem->field[WC_GEMM_TRANS_B] ? SIZE(N) : SIZE(K);
+}
+
+static wc_gemm_shape shape_of(const wc_problem *problem)
+{
+    const wc_dtype dtype = wc_problem_dtype(problem);
+    const double bytes = wc_dtype_bytes(dtype);
+    /* Libraries return i8 products as i32, and f8 products in 16 bits. */
+    const double result_bytes = dtype == WC_I8 ? 4 : dtype == WC_F8 ? 2 : bytes;
+    wc_gemm_shape shape = {
+        .name = "gemm", .dtype = dtype, .m = SIZE(M), .n = SIZE(N), .k = SIZE(K), .batch = SIZE(BATCH),
+        .a_bytes = SIZE(M) * SIZE(K) * SIZE(BATCH) * bytes,
+        .b_bytes = SIZE(K) * SIZE(N) * (problem->field[WC_GEMM_BROADCAST_B] ? 1 : SIZE(BATCH)) * bytes,
+        .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
+        .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype), wc_misalignment(b_row_elements(problem), dtype)),
+        .a_is_turned = !problem->field[WC_GEMM_TRANS_A],
+        .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
+    shape.footprint_bytes = shape.a_bytes + shape.b_bytes + shape.c_bytes;
+    return shape;
+}
+
+static double least_bytes(const wc_problem *problem)
+{
+    return shape_of(problem).footprint_bytes;
+}
+
+/* cuBLAS feeds narrow types to the matrix units 16 bytes at a time, and falls back to an older generation of
+ * kernels where a leading dimension forbids that. Other libraries only narrow their loads. */
+static bool needs_fallback(const wc_problem *problem, const wc_hardware *hardware)
+{
+    const wc_dtype dtype = wc_problem_dtype(problem);
+    return hardware->vendor == WC_VENDOR_NVIDIA && dtype >= WC_TF32 && wc_min(SIZE(M), SIZE(N)) > 1 &&
+           wc_misalignment(a_row_elements(problem), dtype) + wc_misalignment(b_row_elements(problem), dtype) +
+                   wc_misalignment(SIZE(M), dtype) > 0;
+}
+
+static bool accepts_tiled(const wc_problem *problem, const wc_hardware *hardware)
+{
+    return !needs_fallback(problem, hardware);
+}
+
+static void lower_tiled(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+{
+    const wc_gemm_shape shape = shape_of(problem);
+    wc_plan_add_tiled_gemm(plan, &shape, hardware, tuning);
+}
+
+static void lower_unaligned(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+{
+    wc_gemm_shape shape = shape_of(problem);
+    /* One kernel has one access width, which the result's rows limit too. */
+    shape.misalignment = wc_max(shape.misalignment, wc_misalignment(shape.m, shape.dtype));
+    wc_plan_add_tiled_gemm(plan, &shape, hardware, tuning);
+}
+
+static void unaligned_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
+{
+    (void)hardware, (void)dtype;
+    tuning->value[WC_P_issue_efficiency] = 0.5;
+    tuning->value[WC_P_misalignment_cost] = 0.8;
+}
+
+static const wc_lowering tiled = {.name = "tiled", .accepts = accepts_tiled, .lower = lower_tiled};
+static const wc_lowering unaligned = {.name = "tiled_unaligned", .accepts = needs_fallback, .lower = lower_unaligned, .adjust_defaults = unaligned_defaults};
+static const wc_lowering *const lowerings[] = {&tiled, &unaligned, NULL};
+
+static size_t mode(const wc_problem *problem)
+{
+    return (size_t)(2 * problem->field[WC_GEMM_TRANS_A] + problem->field[WC_GEMM_TRANS_B]);
+}
+
+static unsigned variant(const wc_problem *problem)
+{
+    return (unsigned)mode(problem);
+}
+
+static size_t extents(const wc_problem *problem, float out[WC_MOST_EXTENTS])
+{
+    const double sizes[] = {SIZE(M), SIZE(N), SIZE(K), SIZE(BATCH), flops(problem), flops(problem) / SIZE(BATCH),
+                            wc_min(wc_min(SIZE(M), SIZE(N)), SIZE(K)), SIZE(M) * SIZE(N) * SIZE(BATCH)};
+    for (size_t i = 0; i < WC_COUNT(sizes); i++)
+        out[i] = wc_log2(sizes[i]);
+    return WC_COUNT(sizes);
+}
+
+static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATURES])
+{
+    const float a_alignment = wc_alignment_exponent(a_row_elements(problem));
+    const float b_alignment = wc_alignment_exponent(b_row_elements(problem));
+    size_t count = wc_tile_fit_features(SIZE(M), SIZE(N), SIZE(BATCH), out);
+    out[count++] = (float)SIZE(TRANS_A);
+    out[count++] = (float)SIZE(TRANS_B);
+    out[count++] = wc_alignment_exponent(SIZE(M));
+    out[count++] = wc_alignment_exponent(SIZE(N));
+    out[count++] = wc_alignment_exponent(SIZE(K));
+    out[count++] = a_alignment;
+    out[count++] = b_alignment;
+    out[count++] = fminf(fminf(a_alignment, b_alignment), wc_alignment_exponent(SIZE(M)));
+    out[count++] = wc_log2(SIZE(M) * SIZE(N));
+    out[count++] = wc_log2(wc_min(SIZE(M), SIZE(N)));
+    out[count++] = wc_log2(SIZE(K) * SIZE(K) / (SIZE(M) * SIZE(N) * SIZE(BATCH)));
+    out[count++] = (float)(SIZE(K) / wc_round_up(SIZE(K), 32));
+    return count;
+}
+
+/* A layer's forward and backward products swap n and k. */
+static uint64_t layer_hash(const wc_problem *problem)
+{
+    const double sizes[] = {SIZE(M), wc_min(SIZE(N), SIZE(K)), wc_max(SIZE(N), SIZE(K))};
+    return wc_hash(WC_HASH_SEED, sizes, sizeof sizes);
+}
+
+const wc_kind wc_kind_gemm = {.name = "gemm", .fields = fields, .flops = flops, .least_bytes = least_bytes,
+                              .lowerings = lowerings, .unsupported = "no tile fits its registers and LDS",
+                              .modes = modes, .mode = mode, .extents = extents, .features = features,
+                              .variant = variant, .layer_hash = layer_hash,};
