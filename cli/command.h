@@ -11,6 +11,19 @@ typedef struct {
     const char *help;
 } wc_cli_flag;
 
+#define WC_CLI_DEVICE_FLAG                                                                                   \
+    {                                                                                                        \
+        "device", "D", "a preset or a device file; overrides a file's device column"                         \
+    }
+#define WC_CLI_SET_FLAG                                                                                      \
+    {                                                                                                        \
+        "set", "PATH=VALUE", "change a figure, as in memory.bandwidth_gb_s=2000; may repeat"                 \
+    }
+#define WC_CLI_PHYSICS_FLAG                                                                                  \
+    {                                                                                                        \
+        "physics", NULL, "leave the learned correction out"                                                  \
+    }
+
 enum { WC_CLI_MOST_OPERANDS = 256 };
 
 typedef struct {
@@ -33,5 +46,11 @@ typedef struct {
 wc_status wc_cli_parse(const wc_cli_command *command, int word_count, char **words,
                        wc_cli_arguments *arguments, wc_error *err);
 void wc_cli_print_help(const wc_cli_command *command);
+
+/* Reads `paths` (at most WC_CLI_MOST_OPERANDS) and hands the tables to `use`, such as wc_validate. */
+wc_status wc_cli_with_files(const char *const *paths, size_t count, const wc_options *options,
+                            wc_status (*use)(const wc_table *const *, size_t, const wc_options *, wc_table **,
+                                             wc_error *),
+                            wc_table **result, wc_error *err);
 
 #endif

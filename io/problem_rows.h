@@ -10,6 +10,7 @@ typedef struct {
     const wc_table *table;
     const wc_kind *kind; /* of rows that do not name one; NULL: told row by row from the filled cells */
     size_t kind_column, weight_column, time_column;
+    const char *default_call_count;
     size_t columns[WC_KIND_COUNT][WC_MOST_FIELDS];
     const char *defaults[WC_KIND_COUNT][WC_MOST_FIELDS];
 } wc_problem_rows;

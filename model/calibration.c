@@ -16,7 +16,8 @@
 /* Another architecture runs other kernels of the same library. */
 #define OTHER_ARCH_WEIGHT 0.5
 
-double wc_range_distance(const wc_range *ranges, size_t count, const wc_problem *problem, const float extents[WC_MOST_EXTENTS])
+double wc_range_distance(const wc_range *ranges, size_t count, const wc_problem *problem,
+                         const float extents[WC_MOST_EXTENTS])
 {
     const wc_dtype dtype = wc_problem_dtype(problem);
     const unsigned variant = problem->kind->variant ? problem->kind->variant(problem) : 0;
@@ -27,8 +28,11 @@ double wc_range_distance(const wc_range *ranges, size_t count, const wc_problem 
             if ((range->variant != variant) != pass)
                 continue;
             const bool is_sibling = wc_dtype_bytes(range->dtype) == 2 && wc_dtype_bytes(dtype) == 2;
-            const double type_distance = range->dtype == dtype ? 0 : is_sibling ? SAME_WIDTH_DISTANCE : OTHER_TYPE_DISTANCE;
-            double squares = type_distance * type_distance + pass * OTHER_VARIANT_DISTANCE * OTHER_VARIANT_DISTANCE;
+            const double type_distance = range->dtype == dtype ? 0
+                                         : is_sibling          ? SAME_WIDTH_DISTANCE
+                                                               : OTHER_TYPE_DISTANCE;
+            double squares =
+                type_distance * type_distance + pass * OTHER_VARIANT_DISTANCE * OTHER_VARIANT_DISTANCE;
             double farthest = 0;
             for (size_t i = 0; i < WC_MOST_EXTENTS && squares < nearest; i++)
                 farthest = wc_max(farthest, wc_max(range->low[i] - extents[i], extents[i] - range->high[i]));
@@ -57,7 +61,8 @@ static double blend_reach(double corrected, double physics, double fade, double 
     return hypot(corrected + (1 - fade) * wc_max(physics - corrected, 0), REACH_PER_OCTAVE * distance);
 }
 
-wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics, bool physics_only)
+wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics,
+                             bool physics_only)
 {
     const wc_hardware *hardware = &fit->reference->hardware;
     wc_physics own;
@@ -68,7 +73,8 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
     double fade = 0, spread = 1;
     if (physics) {
         wc_features_of(problem, hardware, physics, features);
-        correction.distance = wc_range_distance(fit->ranges, fit->range_count, problem, wc_feature_extents(features));
+        correction.distance =
+            wc_range_distance(fit->ranges, fit->range_count, problem, wc_feature_extents(features));
         fade = physics_only ? 0 : wc_correction_fade(correction.distance);
     }
     if (fade > 0) {
@@ -83,7 +89,8 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
         const wc_correction inherited = wc_fit_correct(fit->parent, problem, NULL, physics_only);
         correction.log_ratio += fit->parent_weight * inherited.log_ratio;
         /* Rows that the parent had of this very hardware still vouch for their range. */
-        if (inherited.distance < correction.distance && wc_hardware_equal(&fit->parent->reference->hardware, hardware)) {
+        if (inherited.distance < correction.distance &&
+            wc_hardware_equal(&fit->parent->reference->hardware, hardware)) {
             correction.distance = inherited.distance;
             correction.reach = inherited.reach;
         }

@@ -28,7 +28,8 @@ typedef struct wc_fit {
     wc_range *ranges;
     size_t range_count;
     double row_count, mean_error_pct, median_error_pct; /* cross-validated */
-    /* The fit that this one started from, whose correction still applies with this weight. It has no parent. */
+    /* The fit that this one started from, whose correction still applies with this weight. It has no parent.
+     */
     struct wc_fit *parent;
     double parent_weight;
 } wc_fit;
@@ -48,12 +49,14 @@ typedef struct {
 } wc_correction;
 
 /* `physics` is that of the fit's parameters on its reference hardware, or NULL to have it worked out. */
-wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics, bool physics_only);
+wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics,
+                             bool physics_only);
 /* The share of a fit's correction that holds on other hardware. */
 double wc_fit_transfer_weight(const wc_fit *fit, const wc_hardware *hardware);
 /* The share of a correction that holds this many octaves outside the measured range. */
 double wc_correction_fade(double distance);
-double wc_range_distance(const wc_range *ranges, size_t count, const wc_problem *problem, const float extents[WC_MOST_EXTENTS]);
+double wc_range_distance(const wc_range *ranges, size_t count, const wc_problem *problem,
+                         const float extents[WC_MOST_EXTENTS]);
 
 static inline const wc_fit *wc_device_fit(const wc_device *device, const wc_kind *kind)
 {

@@ -10,7 +10,8 @@
 static wc_status check_gpu(const wc_device *device, wc_error *err)
 {
     if (device->hardware.vector_flops_per_cycle[WC_F32] <= 0)
-        return wc_fail(err, WC_ERR_INPUT, "%s: vector.f32_flops_per_cycle is 0 or missing, must be above 0 on a GPU",
+        return wc_fail(err, WC_ERR_INPUT,
+                       "%s: vector.f32_flops_per_cycle is 0 or missing, must be above 0 on a GPU",
                        device->hardware.name);
     return WC_OK;
 }
@@ -65,7 +66,8 @@ static bool add_doubt(wc_device *device, const wc_setting *setting)
     const wc_key *key = wc_schema_find(wc_common_schema, setting->path);
     if (!key && device->class == &gpu_class)
         key = wc_schema_find(wc_gpu_schema, setting->path);
-    const wc_key *own_key = key || !device->facts ? NULL : wc_schema_find(device->class->facts_schema, setting->path);
+    const wc_key *own_key =
+        key || !device->facts ? NULL : wc_schema_find(device->class->facts_schema, setting->path);
     const wc_key *found = key ? key : own_key;
     if (!found || (found->type != WC_KEY_NUMBER && found->type != WC_KEY_INTEGER))
         return true;
@@ -88,7 +90,8 @@ static wc_status gather_doubts(wc_device *device, wc_error *err)
     for (size_t i = 0; i < device->settings.count; i++)
         count += device->settings.items[i].is_unconfirmed;
     if (count > WC_MOST_DOUBTS)
-        return wc_fail(err, WC_ERR_INPUT, "%s: %zu figures have a range, at most %d may", device->hardware.name, count, WC_MOST_DOUBTS);
+        return wc_fail(err, WC_ERR_INPUT, "%s: %zu figures have a range, at most %d may",
+                       device->hardware.name, count, WC_MOST_DOUBTS);
     if (!(device->doubts = calloc(count + 1, sizeof *device->doubts)))
         return wc_fail_memory(err);
     for (size_t i = 0; i < device->settings.count; i++)
@@ -118,8 +121,8 @@ wc_status wc_device_from_settings(wc_settings *settings, wc_device **device, wc_
     return status;
 }
 
-wc_status wc_device_vary(const wc_device *base, const char *const *assignments, size_t count, wc_device **device,
-                         wc_error *err)
+wc_status wc_device_vary(const wc_device *base, const char *const *assignments, size_t count,
+                         wc_device **device, wc_error *err)
 {
     wc_settings settings = {0};
     wc_status status = wc_settings_merge(&settings, &base->settings, "", err);

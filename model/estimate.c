@@ -20,17 +20,20 @@ static wc_status refuse_type(const wc_hardware *hardware, wc_dtype dtype, wc_err
     for (int other = 0; other < WC_DTYPE_COUNT; other++)
         if (wc_flops_per_cycle(hardware, (wc_dtype)other) > 0)
             wc_list_append(types, sizeof types, " ", wc_dtype_name((wc_dtype)other));
-    return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', which %s lacks; it has: %s", wc_dtype_name(dtype), hardware->name, types);
+    return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', which %s lacks; it has: %s", wc_dtype_name(dtype),
+                   hardware->name, types);
 }
 
-static wc_status find_physics(const wc_device *device, const wc_problem *problem, wc_physics *physics, wc_error *err)
+static wc_status find_physics(const wc_device *device, const wc_problem *problem, wc_physics *physics,
+                              wc_error *err)
 {
     const wc_hardware *hardware = &device->hardware;
     const wc_fit *fit = wc_device_fit(device, problem->kind);
     if (wc_flops_per_cycle(hardware, wc_problem_dtype(problem)) <= 0)
         return refuse_type(hardware, wc_problem_dtype(problem), err);
     if (!wc_physics_of(problem, hardware, fit ? fit->tunings : NULL, physics))
-        return wc_fail(err, WC_ERR_INPUT, "%s has no kernel for this %s: %s", hardware->name, problem->kind->name,
+        return wc_fail(err, WC_ERR_INPUT, "%s has no kernel for this %s: %s", hardware->name,
+                       problem->kind->name,
                        problem->kind->unsupported ? problem->kind->unsupported : "none fits it");
     return WC_OK;
 }
@@ -52,11 +55,13 @@ wc_status wc_choose_plan(const wc_device *device, const wc_problem *problem, wc_
 
 static void widen(wc_reach *reach, double below, double above)
 {
-    *reach = (wc_reach){sqrt(reach->below * reach->below + below * below), sqrt(reach->above * reach->above + above * above)};
+    *reach = (wc_reach){sqrt(reach->below * reach->below + below * below),
+                        sqrt(reach->above * reach->above + above * above)};
 }
 
 /* `ends_us` are the times at the two ends of doubt `index`'s range. */
-static void weigh_doubt(const double ends_us[2], size_t index, bool is_absorbed, wc_estimate *estimate, wc_reach *reach)
+static void weigh_doubt(const double ends_us[2], size_t index, bool is_absorbed, wc_estimate *estimate,
+                        wc_reach *reach)
 {
     double least = 1, most = 1;
     for (int end = 0; end < 2; end++)
@@ -82,14 +87,16 @@ static void weigh_gpu_doubts(const wc_device *device, const wc_fit *fit, const w
         for (int end = 0; end < 2; end++)
             wc_time_plan(&physics->plan, &doubt->hardware[end], &physics->tuning, &ends[end]);
         /* A fit made with the same figure has made up for its error. */
-        const bool is_absorbed = fit && wc_hardware_figure(&fit->reference->hardware, doubt->key) ==
-                                            wc_hardware_figure(&device->hardware, doubt->key) &&
+        const bool is_absorbed = fit &&
+                                 wc_hardware_figure(&fit->reference->hardware, doubt->key) ==
+                                     wc_hardware_figure(&device->hardware, doubt->key) &&
                                  wc_fit_transfer_weight(fit, &device->hardware) == 1;
         weigh_doubt((double[]){ends[0].time_us, ends[1].time_us}, i, is_absorbed, estimate, reach);
     }
 }
 
-/* Applies a fit to estimate->physics_us. On other hardware the ratio is still that of the measured hardware. */
+/* Applies a fit to estimate->physics_us. On other hardware the ratio is still that of the measured hardware.
+ */
 static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const wc_problem *problem,
                           const wc_physics *physics, wc_estimate_mode mode, wc_estimate *estimate)
 {
@@ -101,10 +108,13 @@ static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const 
     wc_correction correction = wc_fit_correct(fit, problem, reference, mode == WC_PHYSICS_ONLY);
     const double weight = wc_fit_transfer_weight(fit, hardware);
     estimate->time_us = estimate->physics_us * exp(weight * correction.log_ratio);
-    estimate->evidence = !is_measured ? WC_DERIVED : correction.distance <= MEASURED_DISTANCE ? WC_MEASURED : WC_EXTRAPOLATED;
+    estimate->evidence = !is_measured                               ? WC_DERIVED
+                         : correction.distance <= MEASURED_DISTANCE ? WC_MEASURED
+                                                                    : WC_EXTRAPOLATED;
     if (!is_measured) {
         const double change = reference ? log(estimate->physics_us / reference->timing.time_us) : 0;
-        const double added = weight == 1 ? hypot(SAME_ARCH_REACH, REACH_PER_CHANGE * change) : OTHER_ARCH_REACH;
+        const double added =
+            weight == 1 ? hypot(SAME_ARCH_REACH, REACH_PER_CHANGE * change) : OTHER_ARCH_REACH;
         widen(&correction.reach, added, added);
     }
     return correction.reach;
@@ -159,7 +169,8 @@ static double lower_bound_us(const wc_device *device, const wc_problem *problem,
     wc_problem relaxed = *problem;
     wc_estimate estimate = {0};
     wc_reach reach;
-    const bool is_bounded = !device->class->estimate && problem->kind->relax && problem->kind->relax(&relaxed) &&
+    const bool is_bounded = !device->class->estimate && problem->kind->relax &&
+                            problem->kind->relax(&relaxed) &&
                             !estimate_gpu(device, &relaxed, mode, false, &estimate, &reach, NULL);
     return is_bounded ? wc_max(estimate.time_us, wc_floor_us(&relaxed, &device->hardware)) : 0;
 }
@@ -170,8 +181,9 @@ wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem
     const wc_kind *kind = problem->kind;
     wc_estimate made = {.evidence = WC_DATASHEET};
     wc_reach reach = {DATASHEET_REACH, DATASHEET_REACH};
-    const wc_status status = device->class->estimate ? estimate_by_class(device, problem, &made, &reach, err)
-                                                     : estimate_gpu(device, problem, mode, true, &made, &reach, err);
+    const wc_status status = device->class->estimate
+                                 ? estimate_by_class(device, problem, &made, &reach, err)
+                                 : estimate_gpu(device, problem, mode, true, &made, &reach, err);
     if (status)
         return status;
     made.floor_us = wc_floor_us(problem, &device->hardware);

@@ -13,7 +13,8 @@ size_t wc_forest_cut_count(const wc_forest *forest)
     return count;
 }
 
-void wc_forest_bin(const wc_forest *forest, const float features[WC_FEATURE_COUNT], uint8_t bins[WC_FEATURE_COUNT])
+void wc_forest_bin(const wc_forest *forest, const float features[WC_FEATURE_COUNT],
+                   uint8_t bins[WC_FEATURE_COUNT])
 {
     size_t first = 0;
     for (size_t feature = 0; feature < WC_FEATURE_COUNT; feature++) {

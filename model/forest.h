@@ -22,7 +22,8 @@ typedef struct {
 } wc_forest;
 
 size_t wc_forest_cut_count(const wc_forest *forest);
-void wc_forest_bin(const wc_forest *forest, const float features[WC_FEATURE_COUNT], uint8_t bins[WC_FEATURE_COUNT]);
+void wc_forest_bin(const wc_forest *forest, const float features[WC_FEATURE_COUNT],
+                   uint8_t bins[WC_FEATURE_COUNT]);
 double wc_forest_predict(const wc_forest *forest, const float features[WC_FEATURE_COUNT]);
 void wc_forest_free(wc_forest *forest);
 

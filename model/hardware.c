@@ -7,10 +7,23 @@
 static const char *const vendors[] = {"amd", "nvidia", "hygon", "other", NULL};
 
 #define AT(member) offsetof(wc_hardware, member)
-#define TEXT(path, member, fallback, meaning) {path, WC_KEY_TEXT, AT(member), 0, 0, fallback, meaning, NULL}
-#define NUMBER(member, least, most, fallback, meaning) {#member, WC_KEY_NUMBER, AT(member), least, most, fallback, meaning, NULL}
-#define WHOLE(member, least, most, fallback, meaning) {#member, WC_KEY_INTEGER, AT(member), least, most, fallback, meaning, NULL}
-#define RATE(pipe, name, dtype) {#pipe "." #name "_flops_per_cycle", WC_KEY_NUMBER, AT(pipe##_flops_per_cycle[dtype]), 0, 1e7, "0", #pipe " " #name " rate of one compute unit; 0: none", NULL}
+#define TEXT(path, member, fallback, meaning)                                                                \
+    {                                                                                                        \
+        path, WC_KEY_TEXT, AT(member), 0, 0, fallback, meaning, NULL                                         \
+    }
+#define NUMBER(member, least, most, fallback, meaning)                                                       \
+    {                                                                                                        \
+#member, WC_KEY_NUMBER, AT(member), least, most, fallback, meaning, NULL                             \
+    }
+#define WHOLE(member, least, most, fallback, meaning)                                                        \
+    {                                                                                                        \
+#member, WC_KEY_INTEGER, AT(member), least, most, fallback, meaning, NULL                            \
+    }
+#define RATE(pipe, name, dtype)                                                                              \
+    {                                                                                                        \
+#pipe "." #name "_flops_per_cycle", WC_KEY_NUMBER, AT(pipe##_flops_per_cycle[dtype]), 0, 1e7, "0",   \
+            #pipe " " #name " rate of one compute unit; 0: none", NULL                                       \
+    }
 
 const wc_key wc_common_schema[] = {
     TEXT("name", name, NULL, "what answers call the device"),

@@ -1,5 +1,6 @@
 #include "model/physics.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numeric.h"
@@ -9,12 +10,21 @@ size_t wc_tuning_count(const wc_kind *kind)
     return wc_tuning_index(wc_kind_lowering_count(kind), WC_F64, 0);
 }
 
-wc_tuning wc_default_tuning(const wc_lowering *lowering, const wc_hardware *hardware, wc_dtype dtype)
+static wc_tuning default_tuning(const wc_lowering *lowering, const wc_hardware *hardware, wc_dtype dtype)
 {
     wc_tuning tuning = wc_tuning_usual();
     if (lowering->adjust_defaults)
         lowering->adjust_defaults(hardware, dtype, &tuning);
     return tuning;
+}
+
+wc_tuning *wc_default_tunings(const wc_kind *kind, const wc_hardware *hardware)
+{
+    const size_t count = wc_tuning_count(kind);
+    wc_tuning *tunings = calloc(count + 1, sizeof *tunings);
+    for (size_t i = 0; tunings && i < count; i++)
+        tunings[i] = default_tuning(kind->lowerings[wc_tuning_lowering(i)], hardware, wc_tuning_dtype(i));
+    return tunings;
 }
 
 bool wc_physics_of(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tunings,
@@ -31,7 +41,8 @@ bool wc_physics_of(const wc_problem *problem, const wc_hardware *hardware, const
         const wc_lowering *lowering = problem->kind->lowerings[i];
         if (!lowering->accepts(problem, hardware))
             continue;
-        const wc_tuning tuning = tunings ? tunings[wc_tuning_index(i, dtype, mode)] : wc_default_tuning(lowering, hardware, dtype);
+        const wc_tuning tuning =
+            tunings ? tunings[wc_tuning_index(i, dtype, mode)] : default_tuning(lowering, hardware, dtype);
         wc_plan plan;
         wc_timing timing;
         plan.count = 0;
@@ -52,18 +63,25 @@ bool wc_physics_of(const wc_problem *problem, const wc_hardware *hardware, const
 double wc_floor_us(const wc_problem *problem, const wc_hardware *hardware)
 {
     const wc_kind *kind = problem->kind;
-    const double flops = (kind->least_flops ? kind->least_flops : kind->flops)(problem), bytes = kind->least_bytes(problem);
+    const double flops = (kind->least_flops ? kind->least_flops : kind->flops)(problem),
+                 bytes = kind->least_bytes(problem);
     const wc_dtype dtype = wc_problem_dtype(problem);
-    return wc_max(flops / wc_peak_flops_per_us(hardware, dtype), bytes / wc_peak_bytes_per_us(hardware, bytes));
+    return wc_max(flops / wc_peak_flops_per_us(hardware, dtype),
+                  bytes / wc_peak_bytes_per_us(hardware, bytes));
 }
 
 static size_t launch_features(const wc_launch *launch, const wc_hardware *hardware, float *features)
 {
     const double per_unit = wc_max(launch->workgroups, 1) / hardware->compute_units;
     const double occupancy = launch->is_pass ? 1 : wc_launch_occupancy(launch, hardware).workgroups;
-    const float values[] = {wc_log2(launch->tile_m), wc_log2(launch->tile_n), wc_log2(launch->split_k),
-                            wc_log2(launch->trips), wc_log2(per_unit), (float)(per_unit / wc_ceil(per_unit)),
-                            (float)(per_unit / wc_round_up(per_unit, occupancy)), (float)launch->misalignment,
+    const float values[] = {wc_log2(launch->tile_m),
+                            wc_log2(launch->tile_n),
+                            wc_log2(launch->split_k),
+                            wc_log2(launch->trips),
+                            wc_log2(per_unit),
+                            (float)(per_unit / wc_ceil(per_unit)),
+                            (float)(per_unit / wc_round_up(per_unit, occupancy)),
+                            (float)launch->misalignment,
                             wc_log2(launch->repeats)};
     memcpy(features, values, sizeof values);
     return WC_COUNT(values);
@@ -73,7 +91,8 @@ void wc_features_of(const wc_problem *problem, const wc_hardware *hardware, cons
                     float features[WC_FEATURE_COUNT])
 {
     const wc_kind *kind = problem->kind;
-    const double time_us = physics->timing.time_us, flops = kind->flops(problem), bytes = kind->least_bytes(problem);
+    const double time_us = physics->timing.time_us, flops = kind->flops(problem),
+                 bytes = kind->least_bytes(problem);
     const wc_launch *main_launch = wc_plan_main_launch(&physics->plan);
     memset(features, 0, WC_FEATURE_COUNT * sizeof *features);
     size_t count = launch_features(main_launch, hardware, features);
@@ -86,7 +105,8 @@ void wc_features_of(const wc_problem *problem, const wc_hardware *hardware, cons
     features[count++] = wc_log2(bytes);
     features[count++] = wc_log2(flops / bytes);
     features[count++] = wc_log2(bytes / time_us);
-    features[count++] = wc_log2(flops / (time_us * wc_peak_flops_per_us(hardware, wc_problem_dtype(problem))));
+    features[count++] =
+        wc_log2(flops / (time_us * wc_peak_flops_per_us(hardware, wc_problem_dtype(problem))));
     features[count++] = wc_log2(wc_launch_flops(main_launch) / wc_max(flops, 1));
     double runner_up_us = INFINITY;
     for (size_t i = 0; i < WC_MOST_LOWERINGS; i++) {

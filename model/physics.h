@@ -10,9 +10,19 @@ static inline size_t wc_tuning_index(size_t lowering, wc_dtype dtype, size_t mod
     return (lowering * WC_DTYPE_COUNT + dtype) * WC_MOST_MODES + mode;
 }
 
+static inline size_t wc_tuning_lowering(size_t index)
+{
+    return index / WC_MOST_MODES / WC_DTYPE_COUNT;
+}
+
+static inline wc_dtype wc_tuning_dtype(size_t index)
+{
+    return (wc_dtype)(index / WC_MOST_MODES % WC_DTYPE_COUNT);
+}
+
 size_t wc_tuning_count(const wc_kind *kind);
-/* The parameters before any fit. */
-wc_tuning wc_default_tuning(const wc_lowering *lowering, const wc_hardware *hardware, wc_dtype dtype);
+/* The parameters before any fit, for the caller to free. NULL when memory runs out. */
+wc_tuning *wc_default_tunings(const wc_kind *kind, const wc_hardware *hardware);
 
 typedef struct {
     double lowering_us[WC_MOST_LOWERINGS]; /* infinite where a lowering cannot run the problem */

@@ -84,7 +84,8 @@ static wc_status parse_choice(const wc_field *field, const char *text, int64_t *
     wc_text names = {0};
     for (size_t i = 0; field->choices[i]; i++)
         wc_text_printf(&names, " %.*s", (int)strcspn(field->choices[i], "|"), field->choices[i]);
-    wc_error_set(err, WC_ERR_INPUT, "%s is '%.80s', must be one of:%s", field->name, text, wc_text_string(&names));
+    wc_error_set(err, WC_ERR_INPUT, "%s is '%.80s', must be one of:%s", field->name, text,
+                 wc_text_string(&names));
     wc_text_free(&names);
     return WC_ERR_INPUT;
 }
@@ -96,8 +97,9 @@ wc_status wc_problem_parse_field(wc_problem *problem, size_t index, const char *
         return parse_choice(field, text, &problem->field[index], err);
     int64_t value;
     if (!wc_parse_integer(text, &value) || value < field->least || value > field->most)
-        return wc_fail(err, WC_ERR_INPUT, "%s is '%.80s', must be a whole number from %" PRId64 " to %" PRId64,
-                       field->name, text, field->least, field->most);
+        return wc_fail(err, WC_ERR_INPUT,
+                       "%s is '%.80s', must be a whole number from %" PRId64 " to %" PRId64, field->name,
+                       text, field->least, field->most);
     problem->field[index] = value;
     return WC_OK;
 }
@@ -107,11 +109,13 @@ wc_status wc_problem_complete(wc_problem *problem, wc_error *err)
     const wc_kind *kind = problem->kind;
     for (size_t i = 0; kind->fields[i].name; i++)
         if (problem->field[i] == WC_REQUIRED)
-            return wc_fail(err, WC_ERR_INPUT, "%s needs '%s', which is missing: give it as a column or as %s=VALUE",
-                           kind->name, kind->fields[i].name, kind->fields[i].name);
+            return wc_fail(err, WC_ERR_INPUT,
+                           "%s needs '%s', which is missing: give it as a column or as %s=VALUE", kind->name,
+                           kind->fields[i].name, kind->fields[i].name);
     const wc_status status = kind->complete ? kind->complete(problem, err) : WC_OK;
     if (!status && kind->least_bytes(problem) > MOST_BYTES)
-        return wc_fail(err, WC_ERR_INPUT, "the sizes overflow: the operands would take %.3g bytes, at most %.3g are allowed",
+        return wc_fail(err, WC_ERR_INPUT,
+                       "the sizes overflow: the operands would take %.3g bytes, at most %.3g are allowed",
                        kind->least_bytes(problem), MOST_BYTES);
     return status;
 }

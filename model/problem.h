@@ -19,6 +19,7 @@ typedef struct {
     int64_t fallback, least, most;
     const char *const *choices; /* NULL for a number; else names as in wc_dtype_spellings, held as an index */
     bool is_minor;              /* shown only where the user gives it */
+    bool is_adjustable;         /* --explain tries its other choices, or the size padded to a round number */
 } wc_field;
 
 typedef struct wc_kind wc_kind;

@@ -7,10 +7,11 @@ typedef struct {
 } tile;
 
 /* Large to small, so that the bound in the search can skip the small ones. */
-static const tile tiles[] = {{256, 256, 2, 2}, {256, 128, 4, 2}, {128, 256, 2, 4}, {192, 128, 4, 2}, {128, 192, 2, 4},
-                             {128, 128, 2, 2}, {256, 64, 4, 1},  {64, 256, 1, 4},  {128, 64, 2, 2},  {64, 128, 2, 2},
-                             {64, 64, 2, 2},   {128, 32, 4, 1},  {32, 128, 1, 4},  {64, 32, 2, 2},   {32, 64, 2, 2},
-                             {128, 16, 4, 1},  {16, 128, 1, 4},  {32, 32, 2, 2},   {64, 8, 4, 1},    {8, 64, 1, 4},
+static const tile tiles[] = {{256, 256, 2, 2}, {256, 128, 4, 2}, {128, 256, 2, 4}, {192, 128, 4, 2},
+                             {128, 192, 2, 4}, {128, 128, 2, 2}, {256, 64, 4, 1},  {64, 256, 1, 4},
+                             {128, 64, 2, 2},  {64, 128, 2, 2},  {64, 64, 2, 2},   {128, 32, 4, 1},
+                             {32, 128, 1, 4},  {64, 32, 2, 2},   {32, 64, 2, 2},   {128, 16, 4, 1},
+                             {16, 128, 1, 4},  {32, 32, 2, 2},   {64, 8, 4, 1},    {8, 64, 1, 4},
                              {16, 16, 2, 1}};
 
 enum {
@@ -29,7 +30,8 @@ static double accumulator_bytes(wc_dtype dtype)
  * operand is read again for each further patch, unless it stays in the cache throughout. */
 static double reused_bytes(const wc_gemm_shape *shape, double patch_area, const wc_hardware *hardware)
 {
-    const double cache_bytes = wc_max(hardware->l2.size_mb / hardware->l2.partitions, hardware->l3.size_mb) * WC_MIB;
+    const double cache_bytes =
+        wc_max(hardware->l2.size_mb / hardware->l2.partitions, hardware->l3.size_mb) * WC_MIB;
     const double smaller_bytes = wc_min(shape->a_bytes, shape->b_bytes) / shape->batch;
     const double once_bytes = shape->a_bytes + shape->b_bytes;
     if (smaller_bytes < 0.25 * cache_bytes)
@@ -55,21 +57,26 @@ static void describe_workgroup(wc_launch *launch, const tile *size, const wc_gem
                                                 (4 * launch->waves * hardware->cu.wave_size);
 
     /* As many stages as leave the occupancy that the registers allow, up to four workgroups. */
-    const double by_registers = hardware->cu.registers * hardware->cu.simds / (launch->registers * launch->waves);
-    const double room_bytes = hardware->lds.size_kb * WC_KIB / wc_clamp(wc_floor(by_registers), 1, 4) - hardware->lds.reserved_bytes;
+    const double by_registers =
+        hardware->cu.registers * hardware->cu.simds / (launch->registers * launch->waves);
+    const double room_bytes = hardware->lds.size_kb * WC_KIB / wc_clamp(wc_floor(by_registers), 1, 4) -
+                              hardware->lds.reserved_bytes;
     const double stages = wc_clamp(wc_floor(wc_max(room_bytes, 0) / stage_bytes), 1, MOST_STAGES);
     launch->lds_bytes = stages * stage_bytes;
     launch->prefetch_depth = wc_max(stages, 2); /* a single stage is fed through registers */
 
     /* Each wave reads its own rows and columns; without matrix instructions, lanes share less of them. */
-    const double read_bytes = (size->m * size->waves_n + size->n * size->waves_m) * depth_bytes * (has_matrix ? 1 : 2);
+    const double read_bytes =
+        (size->m * size->waves_n + size->n * size->waves_m) * depth_bytes * (has_matrix ? 1 : 2);
     /* A turned operand is stored an element at a time, and elements narrower than a bank then collide. */
     const double turned_bytes = (size->m * shape->a_is_turned + size->n * shape->b_is_turned) * depth_bytes;
     launch->trip.lds_bytes = stage_bytes + read_bytes;
-    launch->conflict_degree = 1 + 0.25 * turned_bytes * (wc_max(4 / element_bytes, 1) - 1) / launch->trip.lds_bytes;
+    launch->conflict_degree =
+        1 + 0.25 * turned_bytes * (wc_max(4 / element_bytes, 1) - 1) / launch->trip.lds_bytes;
     launch->trip.load_bytes = (wc_min(size->m, shape->m) + wc_min(size->n, shape->n)) * depth_bytes;
     launch->trip.matrix_flops = has_matrix ? flops : 0;
-    launch->trip.vector_flops = (has_matrix ? 0 : flops) + 2 * shape->address_ops * stage_bytes / 16 * (1 + shape->misalignment);
+    launch->trip.vector_flops =
+        (has_matrix ? 0 : flops) + 2 * shape->address_ops * stage_bytes / 16 * (1 + shape->misalignment);
 }
 
 typedef struct {
@@ -84,7 +91,8 @@ static void try_split(search *state, wc_launch *launch, double tile_count, doubl
 {
     const wc_gemm_shape *shape = state->shape;
     /* Partial sums are written at full width and read back once. */
-    const double partial_ratio = split > 1 ? 2 * accumulator_bytes(shape->dtype) / wc_dtype_bytes(shape->dtype) : 1;
+    const double partial_ratio =
+        split > 1 ? 2 * accumulator_bytes(shape->dtype) / wc_dtype_bytes(shape->dtype) : 1;
     launch->split_k = split;
     launch->workgroups = tile_count * split;
     launch->trips = wc_ceil(shape->k / (launch->tile_k * split));
@@ -98,15 +106,18 @@ static void try_split(search *state, wc_launch *launch, double tile_count, doubl
     }
 }
 
-/* What wc_time_launch gives at least, whatever the split: arithmetic and loads spread evenly over the chip. */
+/* What wc_time_launch gives at least, whatever the split: arithmetic and loads spread evenly over the chip.
+ */
 static double least_us(const search *state, const tile *size, double tile_count)
 {
     const wc_gemm_shape *shape = state->shape;
     const wc_hardware *hardware = state->hardware;
     const double *value = state->tuning->value;
-    const double issue_cycles = 2 * size->m * size->n / (wc_flops_per_cycle(hardware, shape->dtype) * value[WC_P_issue_efficiency]);
-    const double load_cycles = (wc_min(size->m, shape->m) + wc_min(size->n, shape->n)) * wc_dtype_bytes(shape->dtype) *
-                               value[WC_P_l2_cost] / hardware->l1.bytes_per_cycle;
+    const double issue_cycles =
+        2 * size->m * size->n / (wc_flops_per_cycle(hardware, shape->dtype) * value[WC_P_issue_efficiency]);
+    const double load_cycles = (wc_min(size->m, shape->m) + wc_min(size->n, shape->n)) *
+                               wc_dtype_bytes(shape->dtype) * value[WC_P_l2_cost] /
+                               hardware->l1.bytes_per_cycle;
     return hardware->launch_us + tile_count * shape->k * wc_max(issue_cycles, load_cycles) /
                                      (hardware->compute_units * hardware->clock_mhz);
 }
@@ -139,7 +150,8 @@ static void try_tile(search *state, wc_launch *launch, const tile *size)
 wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, const wc_hardware *hardware,
                                   const wc_tuning *tuning)
 {
-    const bool is_deep = hardware->lds.size_kb >= LARGE_LDS_KB && hardware->matrix_flops_per_cycle[shape->dtype] > 0;
+    const bool is_deep =
+        hardware->lds.size_kb >= LARGE_LDS_KB && hardware->matrix_flops_per_cycle[shape->dtype] > 0;
     wc_launch launch = {.name = shape->name,
                         .dtype = shape->dtype,
                         .repeats = 1,
@@ -154,9 +166,12 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
         launch.tile_k /= 2;
     for (size_t i = 0; i < WC_COUNT(tiles); i++) {
         const tile *size = &tiles[i];
-        const bool is_half_empty = (size->m > 64 && size->m >= 2 * shape->m) || (size->n > 64 && size->n >= 2 * shape->n);
-        const bool is_needlessly_thin = (size->m < 32 && shape->m > 48 && size->n > 16) || (size->n < 32 && shape->n > 48 && size->m > 16);
-        if (!is_half_empty && !is_needlessly_thin && (shape->largest_tile <= 0 || size->m * size->n <= shape->largest_tile))
+        const bool is_half_empty =
+            (size->m > 64 && size->m >= 2 * shape->m) || (size->n > 64 && size->n >= 2 * shape->n);
+        const bool is_needlessly_thin = (size->m < 32 && shape->m > 48 && size->n > 16) ||
+                                        (size->n < 32 && shape->n > 48 && size->m > 16);
+        if (!is_half_empty && !is_needlessly_thin &&
+            (shape->largest_tile <= 0 || size->m * size->n <= shape->largest_tile))
             try_tile(&state, &launch, size);
     }
     plan->launches[plan->count] = state.best;

@@ -8,7 +8,8 @@ typedef struct {
     const char *name;
     wc_dtype dtype;
     double m, n, k, batch;
-    double a_bytes, b_bytes, c_bytes; /* distinct bytes over the batch; a gathered operand has fewer than m k */
+    double a_bytes, b_bytes,
+        c_bytes; /* distinct bytes over the batch; a gathered operand has fewer than m k */
     double footprint_bytes;
     double misalignment;
     bool a_is_turned, b_is_turned; /* k is not the operand's contiguous axis, so it is transposed into LDS */

@@ -4,7 +4,8 @@
 
 #define P(name) (tuning->value[WC_P_##name])
 
-/* Resources that work at once: the slowest at a share of 0, the root of their squares at 1, their sum at 2. */
+/* Resources that work at once: the slowest at a share of 0, the root of their squares at 1, their sum at 2.
+ */
 static inline double overlapped(const double *times, int count, double serial_share)
 {
     double most = 0, squares = 0, sum = 0;
@@ -33,21 +34,24 @@ static inline double beyond_l2_us(const wc_launch *launch, double l2_miss, const
     if (hardware->l3.size_mb <= 0)
         return bytes / (1e3 * memory_gb_s);
     const double l3_miss = miss_share(launch->footprint_bytes, hardware->l3.size_mb, tuning);
-    return 1e-3 * bytes * (l3_miss / memory_gb_s + (1 - l3_miss) / wc_max(hardware->l3.bandwidth_gb_s, memory_gb_s));
+    return 1e-3 * bytes *
+           (l3_miss / memory_gb_s + (1 - l3_miss) / wc_max(hardware->l3.bandwidth_gb_s, memory_gb_s));
 }
 
 static void time_pass(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
                       wc_timing *timing)
 {
     const double miss = miss_share(launch->footprint_bytes, hardware->l2.size_mb, tuning);
-    const double l2_bytes_per_cycle = wc_min(hardware->l2.bytes_per_cycle, hardware->compute_units * hardware->l1.bytes_per_cycle);
-    const double moving_us[] = {
-        launch->memory_bytes / (l2_bytes_per_cycle * hardware->clock_mhz * P(pass_efficiency)),
-        beyond_l2_us(launch, miss, hardware, tuning) / P(pass_efficiency)};
+    const double l2_bytes_per_cycle =
+        wc_min(hardware->l2.bytes_per_cycle, hardware->compute_units * hardware->l1.bytes_per_cycle);
+    const double moving_us[] = {launch->memory_bytes /
+                                    (l2_bytes_per_cycle * hardware->clock_mhz * P(pass_efficiency)),
+                                beyond_l2_us(launch, miss, hardware, tuning) / P(pass_efficiency)};
     const double launch_us = hardware->launch_us + P(pass_us);
     *timing = (wc_timing){
         .time_us = launch_us + overlapped(moving_us, 2, P(memory_serial_share)),
-        .term_us = {[WC_BOUND_L2] = moving_us[0], [WC_BOUND_MEMORY] = moving_us[1], [WC_BOUND_LAUNCH] = launch_us}};
+        .term_us = {
+            [WC_BOUND_L2] = moving_us[0], [WC_BOUND_MEMORY] = moving_us[1], [WC_BOUND_LAUNCH] = launch_us}};
 }
 
 static void time_grid(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
@@ -70,7 +74,8 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
 
     double matrix_us = 0, power_us = 0, vector_efficiency = P(issue_efficiency);
     if (launch->trip.matrix_flops > 0) {
-        const double trip_cycles = launch->trip.matrix_flops / hardware->matrix_flops_per_cycle[launch->dtype];
+        const double trip_cycles =
+            launch->trip.matrix_flops / hardware->matrix_flops_per_cycle[launch->dtype];
         matrix_us = trips * trip_cycles * issue_us / P(issue_efficiency);
         if (launch->dtype >= WC_TF32)
             power_us = launch->workgroups * launch->trips * trip_cycles * cycle_us /
@@ -81,21 +86,26 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
     const double own_rate = hardware->vector_flops_per_cycle[launch->dtype];
     const double vector_rate = own_rate > 0 ? own_rate : hardware->vector_flops_per_cycle[WC_F32];
     const double vector_us = trips * launch->trip.vector_flops * issue_us / (vector_rate * vector_efficiency);
-    const double lds_us = trips * launch->trip.lds_bytes * launch->conflict_degree * P(lds_cost) * cycle_us / (4 * hardware->lds.banks);
-    const double port_us = trips * launch->trip.load_bytes * narrow_cost * P(l2_cost) * cycle_us / hardware->l1.bytes_per_cycle;
+    const double lds_us = trips * launch->trip.lds_bytes * launch->conflict_degree * P(lds_cost) * cycle_us /
+                          (4 * hardware->lds.banks);
+    const double port_us =
+        trips * launch->trip.load_bytes * narrow_cost * P(l2_cost) * cycle_us / hardware->l1.bytes_per_cycle;
 
     /* Little's law: a trip lasts at least one latency over the trips in flight, whatever else is resident. */
     const double miss = miss_share(launch->footprint_bytes, hardware->l2.size_mb, tuning);
-    const double load_us = (1 - miss) * hardware->l2.latency_cycles * cycle_us + miss * hardware->memory.latency_ns * 1e-3;
-    const double waiting_us = rounds * launch->trips *
-                              (load_us * P(latency_cost) / launch->prefetch_depth + P(trip_cycles) * narrow_cost * cycle_us);
+    const double load_us =
+        (1 - miss) * hardware->l2.latency_cycles * cycle_us + miss * hardware->memory.latency_ns * 1e-3;
+    const double waiting_us =
+        rounds * launch->trips *
+        (load_us * P(latency_cost) / launch->prefetch_depth + P(trip_cycles) * narrow_cost * cycle_us);
     const double start_us = rounds * (P(workgroup_cycles) * cycle_us + load_us);
     const double store_us = rounds * launch->store_bytes * cycle_us / P(store_bytes_per_cycle);
     const double loop_us[] = {matrix_us, vector_us, lds_us, port_us, waiting_us};
     const double core_us = overlapped(loop_us, 5, P(core_serial_share)) + start_us + store_us;
 
-    const double l2_us = launch->workgroups * (launch->trips * launch->trip.load_bytes + launch->store_bytes) *
-                         P(l2_cost) * cycle_us / hardware->l2.bytes_per_cycle;
+    const double l2_us = launch->workgroups *
+                         (launch->trips * launch->trip.load_bytes + launch->store_bytes) * P(l2_cost) *
+                         cycle_us / hardware->l2.bytes_per_cycle;
     const double memory_us = beyond_l2_us(launch, miss, hardware, tuning) / P(memory_efficiency);
     const double chip_us[] = {wc_max(wc_max(core_us, power_us), l2_us), memory_us};
     const double launch_us = hardware->launch_us + (launch->split_k > 1 ? P(split_us) : 0);
@@ -123,7 +133,8 @@ void wc_time_launch(const wc_launch *launch, const wc_hardware *hardware, const 
         timing->term_us[term] *= launch->repeats;
 }
 
-void wc_time_plan(const wc_plan *plan, const wc_hardware *hardware, const wc_tuning *tuning, wc_timing *timing)
+void wc_time_plan(const wc_plan *plan, const wc_hardware *hardware, const wc_tuning *tuning,
+                  wc_timing *timing)
 {
     *timing = (wc_timing){.time_us = P(fixed_us), .term_us[WC_BOUND_LAUNCH] = P(fixed_us)};
     for (size_t i = 0; i < plan->count; i++) {

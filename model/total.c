@@ -24,11 +24,15 @@ void wc_total_add(wc_total *total, const wc_estimate *estimate, double call_coun
 wc_estimate wc_total_estimate(const wc_total *total)
 {
     const double common = total->evidence >= WC_DERIVED ? UNMEASURED_CORRELATION : MEASURED_CORRELATION;
-    wc_estimate sum = {
-        .time_us = total->time_us,
-        .low_us = total->time_us - sqrt(common * total->below_us * total->below_us + (1 - common) * total->below_squares),
-        .high_us = total->time_us + sqrt(common * total->above_us * total->above_us + (1 - common) * total->above_squares),
-        .evidence = total->evidence, .lowering = "", .is_over_memory = total->is_over_memory, .unconfirmed = total->unconfirmed};
+    wc_estimate sum = {.time_us = total->time_us,
+                       .low_us = total->time_us - sqrt(common * total->below_us * total->below_us +
+                                                       (1 - common) * total->below_squares),
+                       .high_us = total->time_us + sqrt(common * total->above_us * total->above_us +
+                                                        (1 - common) * total->above_squares),
+                       .evidence = total->evidence,
+                       .lowering = "",
+                       .is_over_memory = total->is_over_memory,
+                       .unconfirmed = total->unconfirmed};
     for (int bound = 0; bound <= WC_BOUND_PANEL; bound++)
         if (total->bound_us[bound] > total->bound_us[sum.bottleneck])
             sum.bottleneck = (wc_bottleneck)bound;

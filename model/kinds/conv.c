@@ -6,24 +6,32 @@
 #include "base/text.h"
 #include "model/tiled_gemm.h"
 
-static const char *const directions[] = {"fwd|forward|fprop", "bwd_data|backward_data|dgrad", "bwd_weight|backward_weight|bwd_weights|wgrad|wrw", NULL};
+static const char *const directions[] = {"fwd|forward|fprop", "bwd_data|backward_data|dgrad",
+                                         "bwd_weight|backward_weight|bwd_weights|wgrad|wrw", NULL};
 static const char *const layouts[] = {"nchw|ncdhw|channels_first", "nhwc|ndhwc|channels_last", NULL};
-static const char *const algorithms[] = {"best", "winograd", "implicit_gemm", "im2col_gemm|im2col|gemm", "direct", "fused_winograd", NULL};
+static const char *const algorithms[] = {
+    "best", "winograd", "implicit_gemm", "im2col_gemm|im2col|gemm", "direct", "fused_winograd", NULL};
 static const char *const modes[] = {"fwd", "bwd_data", "bwd_weight", NULL};
 
-#define SIZE_FIELD(name, fallback, is_minor) {name, fallback, 1, WC_LARGEST_SIZE, NULL, is_minor}
-#define PAD_FIELD(name, is_minor) {name, WC_UNSET, 0, WC_LARGEST_SIZE, NULL, is_minor}
+#define SIZE_FIELD(name, fallback, is_minor)                                                                 \
+    {                                                                                                        \
+        name, fallback, 1, WC_LARGEST_SIZE, NULL, is_minor, false                                            \
+    }
+#define PAD_FIELD(name, is_minor)                                                                            \
+    {                                                                                                        \
+        name, WC_UNSET, 0, WC_LARGEST_SIZE, NULL, is_minor, false                                            \
+    }
 
 static const wc_field fields[] = {
     [WC_FIELD_DTYPE] = {"dtype", WC_F32, .choices = wc_dtype_spellings},
     [WC_CONV_DIRECTION] = {"direction", WC_CONV_FWD, .choices = directions},
-    [WC_CONV_LAYOUT] = {"layout", WC_CONV_NCHW, .choices = layouts},
+    [WC_CONV_LAYOUT] = {"layout", WC_CONV_NCHW, .choices = layouts, .is_adjustable = true},
     [WC_CONV_N] = SIZE_FIELD("n", WC_REQUIRED, false),
-    [WC_CONV_C] = SIZE_FIELD("c", WC_REQUIRED, false),
+    [WC_CONV_C] = {"c", WC_REQUIRED, 1, WC_LARGEST_SIZE, .is_adjustable = true},
     [WC_CONV_H] = SIZE_FIELD("h", WC_REQUIRED, false),
     [WC_CONV_W] = SIZE_FIELD("w", WC_UNSET, false),
     [WC_CONV_D] = SIZE_FIELD("d", 1, true),
-    [WC_CONV_K] = SIZE_FIELD("k", WC_REQUIRED, false),
+    [WC_CONV_K] = {"k", WC_REQUIRED, 1, WC_LARGEST_SIZE, .is_adjustable = true},
     [WC_CONV_R] = SIZE_FIELD("r", WC_REQUIRED, false),
     [WC_CONV_S] = SIZE_FIELD("s", WC_UNSET, false),
     [WC_CONV_T] = SIZE_FIELD("t", WC_UNSET, true),
@@ -37,7 +45,7 @@ static const wc_field fields[] = {
     [WC_CONV_DILATION_W] = SIZE_FIELD("dilation_w", WC_UNSET, false),
     [WC_CONV_DILATION_D] = SIZE_FIELD("dilation_d", WC_UNSET, true),
     [WC_CONV_GROUPS] = SIZE_FIELD("groups", 1, false),
-    [WC_CONV_ALGORITHM] = {"algorithm", WC_CONV_BEST, .choices = algorithms},
+    [WC_CONV_ALGORITHM] = {"algorithm", WC_CONV_BEST, .choices = algorithms, .is_adjustable = true},
     [WC_CONV_PAD] = PAD_FIELD("pad", true),
     [WC_CONV_STRIDE] = SIZE_FIELD("stride", WC_UNSET, true),
     [WC_CONV_DILATION] = SIZE_FIELD("dilation", WC_UNSET, true),
@@ -64,14 +72,16 @@ static wc_status complete(wc_problem *problem, wc_error *err)
         const int64_t padded = field[WC_CONV_H + axis] + 2 * field[WC_CONV_PAD_H + axis];
         if (span > padded)
             return wc_fail(err, WC_ERR_INPUT,
-                           "the filter is larger than the padded image: %s=%" PRId64 " with %s=%" PRId64 " spans %" PRId64
-                           ", but %s=%" PRId64 " with %s=%" PRId64 " gives %" PRId64,
-                           fields[WC_CONV_R + axis].name, field[WC_CONV_R + axis], fields[WC_CONV_DILATION_H + axis].name,
-                           field[WC_CONV_DILATION_H + axis], span, fields[WC_CONV_H + axis].name, field[WC_CONV_H + axis],
+                           "the filter is larger than the padded image: %s=%" PRId64 " with %s=%" PRId64
+                           " spans %" PRId64 ", but %s=%" PRId64 " with %s=%" PRId64 " gives %" PRId64,
+                           fields[WC_CONV_R + axis].name, field[WC_CONV_R + axis],
+                           fields[WC_CONV_DILATION_H + axis].name, field[WC_CONV_DILATION_H + axis], span,
+                           fields[WC_CONV_H + axis].name, field[WC_CONV_H + axis],
                            fields[WC_CONV_PAD_H + axis].name, field[WC_CONV_PAD_H + axis], padded);
     }
     if (field[WC_CONV_C] % field[WC_CONV_GROUPS] || field[WC_CONV_K] % field[WC_CONV_GROUPS])
-        return wc_fail(err, WC_ERR_INPUT, "groups is %" PRId64 ", must divide both c=%" PRId64 " and k=%" PRId64,
+        return wc_fail(err, WC_ERR_INPUT,
+                       "groups is %" PRId64 ", must divide both c=%" PRId64 " and k=%" PRId64,
                        field[WC_CONV_GROUPS], field[WC_CONV_C], field[WC_CONV_K]);
     return WC_OK;
 }
@@ -85,14 +95,18 @@ wc_conv_geometry wc_conv_geometry_of(const wc_problem *problem)
                              .algorithm = (wc_conv_algorithm)field[WC_CONV_ALGORITHM],
                              .n = (double)field[WC_CONV_N],
                              .groups = (double)field[WC_CONV_GROUPS],
-                             .input_pixels = 1, .output_pixels = 1, .taps = 1};
+                             .input_pixels = 1,
+                             .output_pixels = 1,
+                             .taps = 1};
     conv.group_c = (double)field[WC_CONV_C] / conv.groups;
     conv.group_k = (double)field[WC_CONV_K] / conv.groups;
     double touched_pixels = 1;
     for (int i = 0; i < WC_CONV_AXES; i++) {
         wc_conv_axis *axis = &conv.axes[i];
-        *axis = (wc_conv_axis){.input = (double)field[WC_CONV_H + i], .filter = (double)field[WC_CONV_R + i],
-                               .stride = (double)field[WC_CONV_STRIDE_H + i], .dilation = (double)field[WC_CONV_DILATION_H + i]};
+        *axis = (wc_conv_axis){.input = (double)field[WC_CONV_H + i],
+                               .filter = (double)field[WC_CONV_R + i],
+                               .stride = (double)field[WC_CONV_STRIDE_H + i],
+                               .dilation = (double)field[WC_CONV_DILATION_H + i]};
         const double padded = axis->input + 2 * (double)field[WC_CONV_PAD_H + i];
         axis->output = wc_floor((padded - (axis->filter - 1) * axis->dilation - 1) / axis->stride) + 1;
         conv.input_pixels *= axis->input;
@@ -105,27 +119,33 @@ wc_conv_geometry wc_conv_geometry_of(const wc_problem *problem)
     conv.touched_input_bytes = conv.n * conv.group_c * touched_pixels * group_bytes;
     conv.output_bytes = conv.n * conv.group_k * conv.output_pixels * group_bytes;
     conv.filter_bytes = conv.group_k * conv.group_c * conv.taps * group_bytes;
-    conv.footprint_bytes = (conv.direction == WC_CONV_BWD_DATA ? conv.input_bytes : conv.touched_input_bytes) +
-                           conv.output_bytes + conv.filter_bytes;
+    conv.footprint_bytes =
+        (conv.direction == WC_CONV_BWD_DATA ? conv.input_bytes : conv.touched_input_bytes) +
+        conv.output_bytes + conv.filter_bytes;
     return conv;
 }
 
 wc_conv_product wc_conv_product_of(const wc_conv_geometry *conv)
 {
     if (conv->direction == WC_CONV_FWD)
-        return (wc_conv_product){conv->group_k, conv->n * conv->output_pixels, conv->group_c * conv->taps, conv->groups,
-                                 conv->filter_bytes, conv->touched_input_bytes, conv->output_bytes};
+        return (wc_conv_product){
+            conv->group_k,      conv->n * conv->output_pixels, conv->group_c * conv->taps, conv->groups,
+            conv->filter_bytes, conv->touched_input_bytes,     conv->output_bytes};
     if (conv->direction == WC_CONV_BWD_WEIGHT)
-        return (wc_conv_product){conv->group_k, conv->group_c * conv->taps, conv->n * conv->output_pixels, conv->groups,
-                                 conv->output_bytes, conv->touched_input_bytes, conv->filter_bytes};
-    /* Under a stride, each phase of the input meets its own share of the taps, and is a product of its own. */
+        return (wc_conv_product){conv->group_k,     conv->group_c * conv->taps, conv->n * conv->output_pixels,
+                                 conv->groups,      conv->output_bytes,         conv->touched_input_bytes,
+                                 conv->filter_bytes};
+    /* Under a stride, each phase of the input meets its own share of the taps, and is a product of its own.
+     */
     double phases = 1, phase_pixels = 1;
     for (int i = 0; i < WC_CONV_AXES; i++) {
         phases *= wc_min(conv->axes[i].stride, conv->axes[i].filter);
         phase_pixels *= wc_ceil(conv->axes[i].input / conv->axes[i].stride);
     }
-    return (wc_conv_product){conv->group_c, conv->n * phase_pixels, conv->group_k * conv->taps / phases,
-                             conv->groups * phases, conv->filter_bytes, conv->output_bytes, conv->input_bytes};
+    return (wc_conv_product){
+        conv->group_c,         conv->n * phase_pixels, conv->group_k * conv->taps / phases,
+        conv->groups * phases, conv->filter_bytes,     conv->output_bytes,
+        conv->input_bytes};
 }
 
 void wc_conv_add_transposes(wc_plan *plan, const wc_conv_geometry *conv)
@@ -156,7 +176,8 @@ static double least_flops(const wc_problem *problem)
 {
     const wc_conv_geometry conv = wc_conv_geometry_of(problem);
     double least = direct_flops(&conv);
-    const bool may_be_winograd = wc_conv_allows(problem, WC_CONV_WINOGRAD) || conv.algorithm == WC_CONV_FUSED_WINOGRAD;
+    const bool may_be_winograd =
+        wc_conv_allows(problem, WC_CONV_WINOGRAD) || conv.algorithm == WC_CONV_FUSED_WINOGRAD;
     for (int i = 0; i < 2 && may_be_winograd; i++) {
         const double taps = wc_clamp(conv.axes[i].filter / conv.axes[i].stride, 1, 5);
         if (conv.axes[i].dilation == 1)
@@ -193,15 +214,23 @@ static unsigned variant(const wc_problem *problem)
     const int64_t *field = problem->field;
     const bool is_3d = field[WC_CONV_D] > 1 || field[WC_CONV_T] > 1;
     const int64_t form = is_3d ? 4 : field[WC_CONV_GROUPS] > 1 ? 2 : 0;
-    return (unsigned)(100 * field[WC_CONV_ALGORITHM] + 10 * (form + field[WC_CONV_LAYOUT]) + field[WC_CONV_DIRECTION]);
+    return (unsigned)(100 * field[WC_CONV_ALGORITHM] + 10 * (form + field[WC_CONV_LAYOUT]) +
+                      field[WC_CONV_DIRECTION]);
 }
 
 static size_t extents(const wc_problem *problem, float out[WC_MOST_EXTENTS])
 {
     const wc_conv_geometry conv = wc_conv_geometry_of(problem);
     const wc_conv_axis *axes = conv.axes;
-    const double sizes[] = {conv.n, conv.group_c, conv.group_k, conv.groups, conv.output_pixels, conv.taps,
-                            axes[0].stride * axes[1].stride, axes[0].dilation * axes[1].dilation, direct_flops(&conv),
+    const double sizes[] = {conv.n,
+                            conv.group_c,
+                            conv.group_k,
+                            conv.groups,
+                            conv.output_pixels,
+                            conv.taps,
+                            axes[0].stride * axes[1].stride,
+                            axes[0].dilation * axes[1].dilation,
+                            direct_flops(&conv),
                             conv.footprint_bytes};
     for (size_t i = 0; i < WC_COUNT(sizes); i++)
         out[i] = wc_log2(sizes[i]);
@@ -214,14 +243,30 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
     const wc_conv_product product = wc_conv_product_of(&conv);
     const wc_conv_axis *rows = &conv.axes[0], *columns = &conv.axes[1];
     size_t count = wc_tile_fit_features(product.m, product.n, product.batch, out);
-    const double sizes[] = {product.m, product.n, product.k, conv.group_c / conv.group_k, conv.group_c * conv.group_k,
-                            conv.input_bytes, conv.output_bytes, conv.filter_bytes, conv.n * conv.output_pixels,
-                            rows->input, columns->input, conv.axes[2].input, rows->filter / columns->filter,
+    const double sizes[] = {product.m,
+                            product.n,
+                            product.k,
+                            conv.group_c / conv.group_k,
+                            conv.group_c * conv.group_k,
+                            conv.input_bytes,
+                            conv.output_bytes,
+                            conv.filter_bytes,
+                            conv.n * conv.output_pixels,
+                            rows->input,
+                            columns->input,
+                            conv.axes[2].input,
+                            rows->filter / columns->filter,
                             rows->input / (rows->output * rows->stride)};
     for (size_t i = 0; i < WC_COUNT(sizes); i++)
         out[count++] = wc_log2(sizes[i]);
-    const double aligned[] = {conv.n, conv.group_c, conv.group_k, conv.output_pixels, conv.input_pixels, columns->input,
-                              conv.n * conv.output_pixels, conv.group_c * conv.taps};
+    const double aligned[] = {conv.n,
+                              conv.group_c,
+                              conv.group_k,
+                              conv.output_pixels,
+                              conv.input_pixels,
+                              columns->input,
+                              conv.n * conv.output_pixels,
+                              conv.group_c * conv.taps};
     for (size_t i = 0; i < WC_COUNT(aligned); i++)
         out[count++] = wc_alignment_exponent(aligned[i]);
     out[count++] = fminf(wc_alignment_exponent(conv.group_c), wc_alignment_exponent(conv.group_k));
@@ -234,19 +279,37 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
 /* Every batch size, direction, type, layout and algorithm of a layer is the same layer. */
 static uint64_t layer_hash(const wc_problem *problem)
 {
-    return wc_hash(WC_HASH_SEED, &problem->field[WC_CONV_C], (WC_CONV_GROUPS - WC_CONV_C + 1) * sizeof problem->field[0]);
+    return wc_hash(WC_HASH_SEED, &problem->field[WC_CONV_C],
+                   (WC_CONV_GROUPS - WC_CONV_C + 1) * sizeof problem->field[0]);
 }
 
 /* A stored correction knows them by position: add at the end. */
 static const wc_lowering *const lowerings[] = {
-    &wc_conv_implicit_gemm_nhwc, &wc_conv_implicit_gemm, &wc_conv_pointwise_gemm, &wc_conv_im2col_gemm,
-    &wc_conv_winograd_f2x3, &wc_conv_winograd_f3x2, &wc_conv_winograd_unfused, &wc_conv_direct, &wc_conv_depthwise,
-    NULL,};
+    &wc_conv_implicit_gemm_nhwc, &wc_conv_implicit_gemm,
+    &wc_conv_pointwise_gemm,     &wc_conv_im2col_gemm,
+    &wc_conv_winograd_f2x3,      &wc_conv_winograd_f3x2,
+    &wc_conv_winograd_unfused,   &wc_conv_direct,
+    &wc_conv_depthwise,          NULL,
+};
 
 const wc_kind wc_kind_conv = {
-    .name = "conv", .fields = fields, .complete = complete, .flops = flops, .least_flops = least_flops,
-    .least_bytes = least_bytes, .resident_bytes = resident_bytes, .lowerings = lowerings,
-    .unsupported = "winograd needs a 2-D filter, dilation 1, a stride of 1 or 2 (1 on NVIDIA) and a floating-point "
-                   "type; fused_winograd needs 3x3, stride 1, dilation 1, one group, nchw and f32 or f16; try algorithm=best",
-    .relax = relax, .modes = modes, .mode = mode, .extents = extents, .features = features, .variant = variant,
-    .layer_hash = layer_hash,};
+    .name = "conv",
+    .fields = fields,
+    .complete = complete,
+    .flops = flops,
+    .least_flops = least_flops,
+    .least_bytes = least_bytes,
+    .resident_bytes = resident_bytes,
+    .lowerings = lowerings,
+    .unsupported =
+        "winograd needs a 2-D filter, dilation 1, a stride of 1 or 2 (1 on NVIDIA) and a floating-point "
+        "type; fused_winograd needs 3x3, stride 1, dilation 1, one group, nchw and f32 or f16; try "
+        "algorithm=best",
+    .relax = relax,
+    .modes = modes,
+    .mode = mode,
+    .extents = extents,
+    .features = features,
+    .variant = variant,
+    .layer_hash = layer_hash,
+};

@@ -9,15 +9,27 @@ enum {
     WC_CONV_LAYOUT,
     WC_CONV_N,
     WC_CONV_C,
-    WC_CONV_H, WC_CONV_W, WC_CONV_D, /* each group of three runs over the axes */
+    WC_CONV_H,
+    WC_CONV_W,
+    WC_CONV_D, /* each group of three runs over the axes */
     WC_CONV_K,
-    WC_CONV_R, WC_CONV_S, WC_CONV_T,
-    WC_CONV_PAD_H, WC_CONV_PAD_W, WC_CONV_PAD_D,
-    WC_CONV_STRIDE_H, WC_CONV_STRIDE_W, WC_CONV_STRIDE_D,
-    WC_CONV_DILATION_H, WC_CONV_DILATION_W, WC_CONV_DILATION_D,
+    WC_CONV_R,
+    WC_CONV_S,
+    WC_CONV_T,
+    WC_CONV_PAD_H,
+    WC_CONV_PAD_W,
+    WC_CONV_PAD_D,
+    WC_CONV_STRIDE_H,
+    WC_CONV_STRIDE_W,
+    WC_CONV_STRIDE_D,
+    WC_CONV_DILATION_H,
+    WC_CONV_DILATION_W,
+    WC_CONV_DILATION_D,
     WC_CONV_GROUPS,
     WC_CONV_ALGORITHM,
-    WC_CONV_PAD, WC_CONV_STRIDE, WC_CONV_DILATION, /* set every axis that is not set itself */
+    WC_CONV_PAD,
+    WC_CONV_STRIDE,
+    WC_CONV_DILATION, /* set every axis that is not set itself */
 };
 enum { WC_CONV_AXES = 3 };
 
@@ -63,10 +75,12 @@ void wc_conv_add_transposes(wc_plan *plan, const wc_conv_geometry *conv);
 
 static inline bool wc_conv_allows(const wc_problem *problem, wc_conv_algorithm algorithm)
 {
-    return problem->field[WC_CONV_ALGORITHM] == WC_CONV_BEST || problem->field[WC_CONV_ALGORITHM] == algorithm;
+    return problem->field[WC_CONV_ALGORITHM] == WC_CONV_BEST ||
+           problem->field[WC_CONV_ALGORITHM] == algorithm;
 }
 
-extern const wc_lowering wc_conv_implicit_gemm_nhwc, wc_conv_implicit_gemm, wc_conv_pointwise_gemm, wc_conv_im2col_gemm;
+extern const wc_lowering wc_conv_implicit_gemm_nhwc, wc_conv_implicit_gemm, wc_conv_pointwise_gemm,
+    wc_conv_im2col_gemm;
 extern const wc_lowering wc_conv_winograd_f2x3, wc_conv_winograd_f3x2, wc_conv_winograd_unfused;
 extern const wc_lowering wc_conv_direct, wc_conv_depthwise;
 

@@ -24,7 +24,8 @@ static bool accepts_depthwise(const wc_problem *problem, const wc_hardware *hard
     return wc_conv_allows(problem, WC_CONV_DIRECT) && is_depthwise(problem);
 }
 
-static void lower_direct(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_direct(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                         wc_plan *plan)
 {
     const wc_conv_geometry conv = wc_conv_geometry_of(problem);
     const wc_conv_product product = wc_conv_product_of(&conv);
@@ -32,16 +33,27 @@ static void lower_direct(const wc_problem *problem, const wc_hardware *hardware,
     const double bytes = wc_dtype_bytes(conv.dtype), channels = wc_min(product.m, MOST_CHANNELS);
     /* Distinct elements of the gathered operand for each one that the product uses: taps overlap. */
     const double distinct_share = product.b_bytes / (product.n * product.k * product.batch * bytes);
-    wc_launch launch = {.name = "direct", .dtype = conv.dtype, .repeats = 1, .waves = wc_ceil(THREADS / hardware->cu.wave_size),
-                        .registers = 64, .tile_m = channels, .split_k = 1, .prefetch_depth = 1, .conflict_degree = 1,
-                        .misalignment = wc_misalignment(conv.layout == WC_CONV_NCHW ? conv.input_pixels : conv.group_c * conv.groups, conv.dtype),
-                        .memory_bytes = conv.footprint_bytes, .footprint_bytes = conv.footprint_bytes};
+    wc_launch launch = {
+        .name = "direct",
+        .dtype = conv.dtype,
+        .repeats = 1,
+        .waves = wc_ceil(THREADS / hardware->cu.wave_size),
+        .registers = 64,
+        .tile_m = channels,
+        .split_k = 1,
+        .prefetch_depth = 1,
+        .conflict_degree = 1,
+        .misalignment = wc_misalignment(
+            conv.layout == WC_CONV_NCHW ? conv.input_pixels : conv.group_c * conv.groups, conv.dtype),
+        .memory_bytes = conv.footprint_bytes,
+        .footprint_bytes = conv.footprint_bytes};
     wc_launch *best = &plan->launches[plan->count++];
     double best_us = INFINITY;
     for (int columns = MOST_COLUMNS; columns >= 16; columns /= 4) {
         launch.tile_n = wc_min(columns, product.n);
         launch.tile_k = wc_min(wc_ceil(TRIP_PRODUCTS / (channels * launch.tile_n)), product.k);
-        launch.workgroups = wc_ceil(product.m / channels) * wc_ceil(product.n / launch.tile_n) * product.batch;
+        launch.workgroups =
+            wc_ceil(product.m / channels) * wc_ceil(product.n / launch.tile_n) * product.batch;
         launch.store_bytes = product.c_bytes / launch.workgroups;
         /* The filter's gradient has few results, so images are dealt out to fill the device. */
         if (is_weight)
@@ -69,5 +81,13 @@ static void direct_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuni
 }
 
 #define DIRECT_SOLVERS "ConvOcl|ConvAsm1x1U|ConvAsm3x3U|ConvAsmBwdWrW|ConvAsm5x10|ConvAsm7x7|DirectNaive"
-const wc_lowering wc_conv_direct = {.name = "direct", .accepts = accepts_direct, .lower = lower_direct, .adjust_defaults = direct_defaults, .solvers = DIRECT_SOLVERS};
-const wc_lowering wc_conv_depthwise = {.name = "depthwise", .accepts = accepts_depthwise, .lower = lower_direct, .adjust_defaults = direct_defaults, .solvers = DIRECT_SOLVERS};
+const wc_lowering wc_conv_direct = {.name = "direct",
+                                    .accepts = accepts_direct,
+                                    .lower = lower_direct,
+                                    .adjust_defaults = direct_defaults,
+                                    .solvers = DIRECT_SOLVERS};
+const wc_lowering wc_conv_depthwise = {.name = "depthwise",
+                                       .accepts = accepts_depthwise,
+                                       .lower = lower_direct,
+                                       .adjust_defaults = direct_defaults,
+                                       .solvers = DIRECT_SOLVERS};

@@ -20,7 +20,8 @@ static bool is_plain_2d(const wc_problem *problem, int64_t most_stride)
 static bool accepts_fused(const wc_problem *problem, const wc_hardware *hardware)
 {
     const wc_dtype dtype = wc_problem_dtype(problem);
-    return hardware->vendor != WC_VENDOR_NVIDIA && (dtype == WC_F32 || dtype == WC_F16) && is_plain_2d(problem, 2);
+    return hardware->vendor != WC_VENDOR_NVIDIA && (dtype == WC_F32 || dtype == WC_F16) &&
+           is_plain_2d(problem, 2);
 }
 
 /* F(tile, piece) on vector FMAs. Any filter is cut into pieces, and a stride into phases. */
@@ -47,26 +48,43 @@ static void lower_fused(const wc_problem *problem, double tile, double piece, wc
         wc_conv_add_transposes(plan, &conv);
     const double bytes = wc_dtype_bytes(conv.dtype), trip_channels = TRIP_CHANNELS * 4 / bytes;
     const double operands = trip_channels * (BLOCK_CHANNELS + BLOCK_TILES);
-    const double workgroups = conv.groups * wc_ceil(product.m / BLOCK_CHANNELS) * wc_ceil(tiles / BLOCK_TILES);
+    const double workgroups =
+        conv.groups * wc_ceil(product.m / BLOCK_CHANNELS) * wc_ceil(tiles / BLOCK_TILES);
     plan->launches[plan->count++] = (wc_launch){
-        .name = "fused winograd", .dtype = conv.dtype, .repeats = 1, .workgroups = workgroups, .waves = 8,
-        .registers = 128, .lds_bytes = POSITIONS * operands * bytes, .tile_m = BLOCK_CHANNELS, .tile_n = BLOCK_TILES,
-        .tile_k = trip_channels, .split_k = 1, .trips = wc_max(depth / trip_channels, 1), .prefetch_depth = 2,
-        .trip = {.vector_flops = 2 * POSITIONS * BLOCK_CHANNELS * BLOCK_TILES * trip_channels + TRANSFORM_OPS * operands,
+        .name = "fused winograd",
+        .dtype = conv.dtype,
+        .repeats = 1,
+        .workgroups = workgroups,
+        .waves = 8,
+        .registers = 128,
+        .lds_bytes = POSITIONS * operands * bytes,
+        .tile_m = BLOCK_CHANNELS,
+        .tile_n = BLOCK_TILES,
+        .tile_k = trip_channels,
+        .split_k = 1,
+        .trips = wc_max(depth / trip_channels, 1),
+        .prefetch_depth = 2,
+        .trip = {.vector_flops =
+                     2 * POSITIONS * BLOCK_CHANNELS * BLOCK_TILES * trip_channels + TRANSFORM_OPS * operands,
                  .lds_bytes = 4 * POSITIONS * operands * bytes,
-                 .load_bytes = trip_channels * (BLOCK_TILES * POSITIONS + BLOCK_CHANNELS * piece * piece) * bytes},
-        .conflict_degree = 1, .misalignment = conv.axes[1].stride - 1 + (is_weight ? 1 : 0),
-        .store_bytes = product.c_bytes / workgroups, .memory_bytes = conv.footprint_bytes,
+                 .load_bytes =
+                     trip_channels * (BLOCK_TILES * POSITIONS + BLOCK_CHANNELS * piece * piece) * bytes},
+        .conflict_degree = 1,
+        .misalignment = conv.axes[1].stride - 1 + (is_weight ? 1 : 0),
+        .store_bytes = product.c_bytes / workgroups,
+        .memory_bytes = conv.footprint_bytes,
         .footprint_bytes = conv.footprint_bytes};
 }
 
-static void lower_f2x3(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_f2x3(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                       wc_plan *plan)
 {
     (void)hardware, (void)tuning;
     lower_fused(problem, 2, 3, plan);
 }
 
-static void lower_f3x2(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_f3x2(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                       wc_plan *plan)
 {
     (void)hardware, (void)tuning;
     lower_fused(problem, 3, 2, plan);
@@ -75,7 +93,8 @@ static void lower_f3x2(const wc_problem *problem, const wc_hardware *hardware, c
 static void fused_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
 {
     /* The assembly issues no packed f32 FMAs, which double the vector peak where they exist. */
-    const bool has_packed = dtype == WC_F32 && hardware->vector_flops_per_cycle[WC_F32] > 2 * hardware->cu.wave_size;
+    const bool has_packed =
+        dtype == WC_F32 && hardware->vector_flops_per_cycle[WC_F32] > 2 * hardware->cu.wave_size;
     tuning->value[WC_P_issue_efficiency] = has_packed ? 0.45 : 0.85;
 }
 
@@ -86,15 +105,16 @@ static bool accepts_unfused(const wc_problem *problem, const wc_hardware *hardwa
     const bool is_weight = field[WC_CONV_DIRECTION] == WC_CONV_BWD_WEIGHT;
     if (!is_plain_2d(problem, !is_nvidia && is_weight ? 2 : 1))
         return false;
-    const bool is_usual = field[WC_CONV_R] == field[WC_CONV_S] && (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) &&
-                          field[WC_CONV_GROUPS] == 1;
+    const bool is_usual = field[WC_CONV_R] == field[WC_CONV_S] &&
+                          (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) && field[WC_CONV_GROUPS] == 1;
     const wc_dtype dtype = wc_problem_dtype(problem);
     if (is_usual && (is_nvidia ? dtype == WC_F32 : is_weight))
         return true;
     return field[WC_CONV_ALGORITHM] == WC_CONV_WINOGRAD && !accepts_fused(problem, hardware);
 }
 
-static void lower_unfused(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_unfused(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                          wc_plan *plan)
 {
     const wc_conv_geometry conv = wc_conv_geometry_of(problem);
     double positions = 1, tiles = conv.n;
@@ -108,15 +128,21 @@ static void lower_unfused(const wc_problem *problem, const wc_hardware *hardware
     /* cuDNN multiplies the transformed tiles in f32 whatever the tensors' type. */
     const wc_dtype dtype = hardware->vendor == WC_VENDOR_NVIDIA && conv.dtype != WC_F64 ? WC_F32 : conv.dtype;
     const double batch = positions * conv.groups, plane_bytes = batch * wc_dtype_bytes(dtype);
-    const double input_bytes = plane_bytes * tiles * conv.group_c, output_bytes = plane_bytes * tiles * conv.group_k;
+    const double input_bytes = plane_bytes * tiles * conv.group_c,
+                 output_bytes = plane_bytes * tiles * conv.group_k;
     const double filter_bytes = plane_bytes * conv.group_c * conv.group_k;
     const double footprint_bytes = conv.footprint_bytes + input_bytes + output_bytes + filter_bytes;
     if (conv.layout == WC_CONV_NHWC)
         wc_conv_add_transposes(plan, &conv);
     wc_plan_add_pass(plan, "transform input", dtype, conv.input_bytes + input_bytes, footprint_bytes);
     wc_plan_add_pass(plan, "transform filter", dtype, conv.filter_bytes + filter_bytes, footprint_bytes);
-    wc_gemm_shape shape = {.name = "batched gemm", .dtype = dtype, .m = tiles, .n = conv.group_k, .k = conv.group_c,
-                           .batch = batch, .footprint_bytes = footprint_bytes};
+    wc_gemm_shape shape = {.name = "batched gemm",
+                           .dtype = dtype,
+                           .m = tiles,
+                           .n = conv.group_k,
+                           .k = conv.group_c,
+                           .batch = batch,
+                           .footprint_bytes = footprint_bytes};
     if (conv.direction == WC_CONV_BWD_DATA) {
         shape.n = conv.group_c;
         shape.k = conv.group_k;
@@ -131,6 +157,17 @@ static void lower_unfused(const wc_problem *problem, const wc_hardware *hardware
     wc_plan_add_pass(plan, "transform output", dtype, conv.output_bytes + output_bytes, footprint_bytes);
 }
 
-const wc_lowering wc_conv_winograd_f2x3 = {.name = "winograd_f2x3", .accepts = accepts_fused, .lower = lower_f2x3, .adjust_defaults = fused_defaults, .solvers = "WinogradRxSf2x3|Winograd3x3U"};
-const wc_lowering wc_conv_winograd_f3x2 = {.name = "winograd_f3x2", .accepts = accepts_fused, .lower = lower_f3x2, .adjust_defaults = fused_defaults, .solvers = "WinogradRxSf3x2"};
-const wc_lowering wc_conv_winograd_unfused = {.name = "winograd_unfused", .accepts = accepts_unfused, .lower = lower_unfused, .solvers = "Multipass|MPBidirect"};
+const wc_lowering wc_conv_winograd_f2x3 = {.name = "winograd_f2x3",
+                                           .accepts = accepts_fused,
+                                           .lower = lower_f2x3,
+                                           .adjust_defaults = fused_defaults,
+                                           .solvers = "WinogradRxSf2x3|Winograd3x3U"};
+const wc_lowering wc_conv_winograd_f3x2 = {.name = "winograd_f3x2",
+                                           .accepts = accepts_fused,
+                                           .lower = lower_f3x2,
+                                           .adjust_defaults = fused_defaults,
+                                           .solvers = "WinogradRxSf3x2"};
+const wc_lowering wc_conv_winograd_unfused = {.name = "winograd_unfused",
+                                              .accepts = accepts_unfused,
+                                              .lower = lower_unfused,
+                                              .solvers = "Multipass|MPBidirect"};

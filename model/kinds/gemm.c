@@ -12,11 +12,11 @@ static const char *const modes[] = {"nn", "nt", "tn", "tt", NULL};
 
 static const wc_field fields[] = {
     [WC_FIELD_DTYPE] = {"dtype", WC_F32, .choices = wc_dtype_spellings},
-    [WC_GEMM_TRANS_A] = {"trans_a", 0, .choices = transposes},
-    [WC_GEMM_TRANS_B] = {"trans_b", 0, .choices = transposes},
-    [WC_GEMM_M] = {"m", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
-    [WC_GEMM_N] = {"n", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
-    [WC_GEMM_K] = {"k", WC_REQUIRED, .least = 1, .most = WC_LARGEST_SIZE},
+    [WC_GEMM_TRANS_A] = {"trans_a", 0, .choices = transposes, .is_adjustable = true},
+    [WC_GEMM_TRANS_B] = {"trans_b", 0, .choices = transposes, .is_adjustable = true},
+    [WC_GEMM_M] = {"m", WC_REQUIRED, 1, WC_LARGEST_SIZE, .is_adjustable = true},
+    [WC_GEMM_N] = {"n", WC_REQUIRED, 1, WC_LARGEST_SIZE, .is_adjustable = true},
+    [WC_GEMM_K] = {"k", WC_REQUIRED, 1, WC_LARGEST_SIZE, .is_adjustable = true},
     [WC_GEMM_BATCH] = {"batch", 1, .least = 1, .most = WC_LARGEST_SIZE},
     [WC_GEMM_BROADCAST_B] = {"broadcast_b", 0, .choices = flags, .is_minor = true},
     {0}};
@@ -48,14 +48,20 @@ static wc_gemm_shape shape_of(const wc_problem *problem)
     const double bytes = wc_dtype_bytes(dtype);
     /* Libraries return i8 products as i32, and f8 products in 16 bits. */
     const double result_bytes = dtype == WC_I8 ? 4 : dtype == WC_F8 ? 2 : bytes;
-    wc_gemm_shape shape = {
-        .name = "gemm", .dtype = dtype, .m = SIZE(M), .n = SIZE(N), .k = SIZE(K), .batch = SIZE(BATCH),
-        .a_bytes = SIZE(M) * SIZE(K) * SIZE(BATCH) * bytes,
-        .b_bytes = SIZE(K) * SIZE(N) * (problem->field[WC_GEMM_BROADCAST_B] ? 1 : SIZE(BATCH)) * bytes,
-        .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
-        .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype), wc_misalignment(b_row_elements(problem), dtype)),
-        .a_is_turned = !problem->field[WC_GEMM_TRANS_A],
-        .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
+    wc_gemm_shape shape = {.name = "gemm",
+                           .dtype = dtype,
+                           .m = SIZE(M),
+                           .n = SIZE(N),
+                           .k = SIZE(K),
+                           .batch = SIZE(BATCH),
+                           .a_bytes = SIZE(M) * SIZE(K) * SIZE(BATCH) * bytes,
+                           .b_bytes = SIZE(K) * SIZE(N) *
+                                      (problem->field[WC_GEMM_BROADCAST_B] ? 1 : SIZE(BATCH)) * bytes,
+                           .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
+                           .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype),
+                                                  wc_misalignment(b_row_elements(problem), dtype)),
+                           .a_is_turned = !problem->field[WC_GEMM_TRANS_A],
+                           .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
     shape.footprint_bytes = shape.a_bytes + shape.b_bytes + shape.c_bytes;
     return shape;
 }
@@ -72,7 +78,8 @@ static bool needs_fallback(const wc_problem *problem, const wc_hardware *hardwar
     const wc_dtype dtype = wc_problem_dtype(problem);
     return hardware->vendor == WC_VENDOR_NVIDIA && dtype >= WC_TF32 && wc_min(SIZE(M), SIZE(N)) > 1 &&
            wc_misalignment(a_row_elements(problem), dtype) + wc_misalignment(b_row_elements(problem), dtype) +
-                   wc_misalignment(SIZE(M), dtype) > 0;
+                   wc_misalignment(SIZE(M), dtype) >
+               0;
 }
 
 static bool accepts_tiled(const wc_problem *problem, const wc_hardware *hardware)
@@ -80,13 +87,15 @@ static bool accepts_tiled(const wc_problem *problem, const wc_hardware *hardware
     return !needs_fallback(problem, hardware);
 }
 
-static void lower_tiled(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_tiled(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                        wc_plan *plan)
 {
     const wc_gemm_shape shape = shape_of(problem);
     wc_plan_add_tiled_gemm(plan, &shape, hardware, tuning);
 }
 
-static void lower_unaligned(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_unaligned(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                            wc_plan *plan)
 {
     wc_gemm_shape shape = shape_of(problem);
     /* One kernel has one access width, which the result's rows limit too. */
@@ -102,7 +111,10 @@ static void unaligned_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_t
 }
 
 static const wc_lowering tiled = {.name = "tiled", .accepts = accepts_tiled, .lower = lower_tiled};
-static const wc_lowering unaligned = {.name = "tiled_unaligned", .accepts = needs_fallback, .lower = lower_unaligned, .adjust_defaults = unaligned_defaults};
+static const wc_lowering unaligned = {.name = "tiled_unaligned",
+                                      .accepts = needs_fallback,
+                                      .lower = lower_unaligned,
+                                      .adjust_defaults = unaligned_defaults};
 static const wc_lowering *const lowerings[] = {&tiled, &unaligned, NULL};
 
 static size_t mode(const wc_problem *problem)
@@ -117,8 +129,14 @@ static unsigned variant(const wc_problem *problem)
 
 static size_t extents(const wc_problem *problem, float out[WC_MOST_EXTENTS])
 {
-    const double sizes[] = {SIZE(M), SIZE(N), SIZE(K), SIZE(BATCH), flops(problem), flops(problem) / SIZE(BATCH),
-                            wc_min(wc_min(SIZE(M), SIZE(N)), SIZE(K)), SIZE(M) * SIZE(N) * SIZE(BATCH)};
+    const double sizes[] = {SIZE(M),
+                            SIZE(N),
+                            SIZE(K),
+                            SIZE(BATCH),
+                            flops(problem),
+                            flops(problem) / SIZE(BATCH),
+                            wc_min(wc_min(SIZE(M), SIZE(N)), SIZE(K)),
+                            SIZE(M) * SIZE(N) * SIZE(BATCH)};
     for (size_t i = 0; i < WC_COUNT(sizes); i++)
         out[i] = wc_log2(sizes[i]);
     return WC_COUNT(sizes);
@@ -151,7 +169,17 @@ static uint64_t layer_hash(const wc_problem *problem)
     return wc_hash(WC_HASH_SEED, sizes, sizeof sizes);
 }
 
-const wc_kind wc_kind_gemm = {.name = "gemm", .fields = fields, .flops = flops, .least_bytes = least_bytes,
-                              .lowerings = lowerings, .unsupported = "no tile fits its registers and LDS",
-                              .modes = modes, .mode = mode, .extents = extents, .features = features,
-                              .variant = variant, .layer_hash = layer_hash,};
+const wc_kind wc_kind_gemm = {
+    .name = "gemm",
+    .fields = fields,
+    .flops = flops,
+    .least_bytes = least_bytes,
+    .lowerings = lowerings,
+    .unsupported = "no tile fits its registers and LDS",
+    .modes = modes,
+    .mode = mode,
+    .extents = extents,
+    .features = features,
+    .variant = variant,
+    .layer_hash = layer_hash,
+};

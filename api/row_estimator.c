@@ -1,0 +1,102 @@
+#include "api/row_estimator.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/calibration.h"
+
+static wc_status open_device(wc_row_estimator *estimator, const char *key, const wc_device **device,
+                             wc_error *err)
+{
+    for (size_t i = 0; i < estimator->opened_count; i++)
+        if (strcmp(estimator->opened[i].key, key) == 0) {
+            *device = estimator->opened[i].device;
+            return WC_OK;
+        }
+    wc_opened_device opened = {.key = strdup(key)};
+    wc_status status = opened.key && wc_reserve(&estimator->opened, &estimator->opened_capacity,
+                                                estimator->opened_count + 1, sizeof opened)
+                           ? wc_device_open(key, estimator->options, &opened.device, err)
+                           : wc_fail_memory(err);
+    if (status) {
+        free(opened.key);
+        return status;
+    }
+    estimator->opened[estimator->opened_count++] = opened;
+    *device = opened.device;
+    return WC_OK;
+}
+
+wc_status wc_row_estimator_begin(wc_row_estimator *estimator, const wc_table *table, wc_error *err)
+{
+    const char *named = wc_options_get(estimator->options, "device");
+    estimator->mode = wc_options_get(estimator->options, "physics") ? WC_PHYSICS_ONLY : WC_CORRECTED;
+    estimator->device_column = wc_table_find_column(table, "device");
+    const wc_status status =
+        !estimator->device && named ? open_device(estimator, named, &estimator->device, err) : WC_OK;
+    return status ? status : wc_problem_rows_open(table, estimator->options, &estimator->rows, err);
+}
+
+static wc_status device_of_row(wc_row_estimator *estimator, size_t row, const wc_device **device,
+                               wc_error *err)
+{
+    const char *named = wc_table_cell(estimator->rows.table, row, estimator->device_column);
+    if (!named[0])
+        named = wc_options_field(estimator->options, "device");
+    if (!named)
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "no device is named: give --device, or a 'device' column; 'wavecast devices' lists them");
+    return open_device(estimator, named, device, err);
+}
+
+wc_status wc_row_estimator_run(wc_row_estimator *estimator, size_t row, wc_row_estimate *result,
+                               wc_error *err)
+{
+    wc_status status = wc_problem_rows_get(&estimator->rows, row, &result->problem, err);
+    if (status)
+        return status;
+    result->device = estimator->device;
+    if (!result->device)
+        status = device_of_row(estimator, row, &result->device, err);
+    if (!status)
+        status =
+            wc_estimate_problem(result->device, &result->problem, estimator->mode, &result->estimate, err);
+    if (status)
+        wc_table_locate(estimator->rows.table, row, err);
+    return status;
+}
+
+void wc_row_estimator_free(wc_row_estimator *estimator)
+{
+    for (size_t i = 0; i < estimator->opened_count; i++) {
+        free(estimator->opened[i].key);
+        wc_device_free(estimator->opened[i].device);
+    }
+    free(estimator->opened);
+}
+
+static void record(wc_table *summary, const char *name, const char *text)
+{
+    const size_t column = wc_table_ensure_column(summary, name);
+    wc_table_set_cell(summary, 0, column, text, strlen(text));
+    if (column != WC_NO_COLUMN)
+        summary->columns[column].is_text = summary->columns[column].is_detail = true;
+}
+
+void wc_record_provenance(wc_table *result, const wc_device *device, const wc_options *options)
+{
+    wc_table *summary = wc_table_edit_summary(result);
+    char hash[WC_NUMBER_BYTES] = "", overrides[2048] = "";
+    if (device && device->calibration)
+        snprintf(hash, sizeof hash, "%016" PRIx64, device->calibration->hash);
+    const char *assignment;
+    for (size_t i = 0; (assignment = wc_options_get_nth(options, "set", i)); i++)
+        wc_list_append(overrides, sizeof overrides, " ", assignment);
+    if (wc_options_get(options, "physics"))
+        wc_list_append(overrides, sizeof overrides, " ", "--physics");
+    record(summary, "version", WC_VERSION);
+    record(summary, "calibration_hash", hash);
+    record(summary, "overrides", overrides);
+}

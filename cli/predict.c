@@ -1,0 +1,39 @@
+#include "cli/command.h"
+
+static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_error *err)
+{
+    wc_table *rows = NULL;
+    wc_status status = wc_workload_read(arguments->operands[0], arguments->options, &rows, err);
+    if (!status)
+        status = wc_predict(NULL, rows, arguments->options, err);
+    if (status)
+        wc_table_free(rows);
+    else
+        *result = rows;
+    return status;
+}
+
+static const wc_cli_flag flags[] = {
+    WC_CLI_DEVICE_FLAG,
+    WC_CLI_SET_FLAG,
+    WC_CLI_PHYSICS_FLAG,
+    {"explain", NULL, "show the plan, its occupancy, each term's time and what would help most"},
+    {0},
+};
+
+const wc_cli_command wc_cli_predict = {
+    .name = "predict",
+    .summary = "time of a problem or a file of them, with its 90% interval, bottleneck and evidence",
+    .usage =
+        "  wavecast predict gemm --device D m= n= k= [batch= dtype= trans_a= trans_b= broadcast_b=]\n"
+        "  wavecast predict conv --device D n= c= h= k= r= [w= s= d= t= pad= stride= dilation= groups=\n"
+        "                                   dtype= direction= layout= algorithm=]\n"
+        "  wavecast predict FILE [--device D] [key=value ...]    key=value: a default for the file's rows\n",
+    .examples = "  wavecast predict gemm --device mi210 dtype=f16 m=4096 n=4096 k=4096 --explain\n"
+                "  wavecast predict conv --device mi210 n=32 c=64 h=56 k=64 r=3 pad=1 algorithm=winograd\n"
+                "  wavecast predict layers.csv --device h100 n=64 --set memory.bandwidth_gb_s=4800\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+#include "cli/command.h"
+
+static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_error *err)
+{
+    return wc_cli_with_files(arguments->operands, arguments->operand_count, arguments->options, wc_validate,
+                             result, err);
+}
+
+static const wc_cli_flag flags[] = {
+    WC_CLI_DEVICE_FLAG,
+    WC_CLI_SET_FLAG,
+    WC_CLI_PHYSICS_FLAG,
+    {"plot", "OUT.svg", "draw predicted against measured (.svg, .png, .pdf, or .gp for the script)"},
+    {0},
+};
+
+const wc_cli_command wc_cli_validate = {
+    .name = "validate",
+    .summary = "error of the predictions against measured times",
+    .usage = "  wavecast validate FILE... [--device D] [key=value ...]\n",
+    .examples = "  wavecast validate measurements/conv_h100_wide.csv --plot conv.svg\n"
+                "  wavecast validate my-timings.csv --device my-card.yaml\n",
+    .least_operands = 1,
+    .most_operands = WC_CLI_MOST_OPERANDS,
+    .flags = flags,
+    .run = run,
+};

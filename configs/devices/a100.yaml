@@ -1,0 +1,39 @@
+format: 1
+name: a100
+description: NVIDIA A100 SXM, 80 GB
+source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
+vendor: nvidia
+arch: sm_80
+compute_units: 108
+clock_mhz: 1410
+power_w: 400
+launch_us: {value: 1.4, range: [1, 2], source: "the H100's, scaled by the clock"}
+memory:
+  bandwidth_gb_s: 2039
+  capacity_gb: 80
+  latency_ns: {value: 380, source: RRZE-HPC/gpu-benches}
+vector:
+  f64_flops_per_cycle: 64
+  f32_flops_per_cycle: 128
+  f16_flops_per_cycle: 512
+  bf16_flops_per_cycle: 256
+  i8_flops_per_cycle: 512
+matrix:
+  f64_flops_per_cycle: 128
+  tf32_flops_per_cycle: 1024
+  f16_flops_per_cycle: 2048
+  bf16_flops_per_cycle: 2048
+  i8_flops_per_cycle: 4096
+  sustained_fraction: {value: 0.87, range: [0.8, 0.95], source: "an estimate"}
+cu:
+  source: CUDA 13.0, cuda_occupancy.h
+  wave_size: 32
+  simds: 4
+  wave_slots: 16
+  registers: 512
+  register_granule: 8
+  most_registers: 255
+  most_workgroups: 32
+lds: {size_kb: 164, banks: 32, granule_bytes: 128, reserved_bytes: 1024}
+l1: {size_kb: 192, line_bytes: 128, latency_cycles: 33, bytes_per_cycle: 64, source: RRZE-HPC/gpu-benches}
+l2: {size_mb: 40, latency_cycles: 206, bytes_per_cycle: 3830, source: RRZE-HPC/gpu-benches}

@@ -1,0 +1,31 @@
+format: 1
+name: dcu-bw1000
+description: Hygon DCU BW1000 (BW200)
+source: one user's measurements (LearnMF/op-perf-ceiling), not a data sheet
+vendor: hygon
+arch: gfx936
+compute_units: 80
+clock_mhz: 1500
+power_w: 800
+launch_us: 2.6
+memory:
+  bandwidth_gb_s: {value: 1600, range: [1500, 1843], source: "notes give 1600 and 1843; 1339 was measured"}
+  capacity_gb: 64
+  latency_ns: 385
+vector:
+  f64_flops_per_cycle: {value: 128, range: [128, 256], source: "the quoted 30 TFLOP/s may be the matrix unit's"}
+  f32_flops_per_cycle: 256 # packed
+  f16_flops_per_cycle: {value: 256, range: [256, 512], source: "taken to be as on the MI210"}
+  i8_flops_per_cycle: {value: 512, range: [256, 512], source: "taken to be as on the MI210"}
+matrix:
+  f64_flops_per_cycle: {value: 256, range: [128, 256], source: "users' notes (wangzy0327/hblas-bench), not a data sheet"}
+  f32_flops_per_cycle: 512
+  tf32_flops_per_cycle: 2048
+  f16_flops_per_cycle: 4096
+  bf16_flops_per_cycle: 4096
+  i8_flops_per_cycle: 8192
+  sustained_fraction: 0.97
+cu: {wave_size: 64, simds: 4, wave_slots: 10, registers: 768, register_granule: 4, most_registers: 256}
+lds: {size_kb: 64, banks: 32}
+l1: {size_kb: {value: 32, range: [16, 32], source: "an estimate"}, latency_cycles: 152, bytes_per_cycle: 64}
+l2: {size_mb: 8, latency_cycles: 369, bytes_per_cycle: 4096}

@@ -1,0 +1,34 @@
+format: 1
+name: v100
+description: NVIDIA V100 SXM2, 32 GB
+source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
+vendor: nvidia
+arch: sm_70
+compute_units: 80
+clock_mhz: 1530
+power_w: {value: 300, range: [250, 300], source: "recalled, not checked against a source"}
+launch_us: {value: 1.5, range: [1, 2.5], source: "an estimate"}
+memory:
+  bandwidth_gb_s: {value: 900, range: [880, 900], source: "recalled, not checked against a source"}
+  capacity_gb: {value: 32, range: [16, 32], source: "sold with 16 and with 32"}
+  latency_ns: {value: 312, source: RRZE-HPC/gpu-benches}
+vector:
+  f64_flops_per_cycle: 64
+  f32_flops_per_cycle: 128
+  f16_flops_per_cycle: 256
+  i8_flops_per_cycle: 512
+matrix:
+  f16_flops_per_cycle: 1024
+  sustained_fraction: {value: 0.8, range: [0.7, 0.9], source: "an estimate"}
+cu:
+  source: CUDA 13.0, cuda_occupancy.h
+  wave_size: 32
+  simds: 4
+  wave_slots: 16
+  registers: 512
+  register_granule: 8
+  most_registers: 255
+  most_workgroups: 32
+lds: {size_kb: 96, banks: 32, granule_bytes: 256}
+l1: {size_kb: 128, line_bytes: 128, latency_cycles: 28, bytes_per_cycle: 64, source: RRZE-HPC/gpu-benches}
+l2: {size_mb: 6, latency_cycles: 212, bytes_per_cycle: 2048, source: RRZE-HPC/gpu-benches}

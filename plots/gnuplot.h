@@ -1,0 +1,19 @@
+/* Figures are gnuplot scripts with their data inline, rendered by the gnuplot on the PATH. */
+#ifndef WC_PLOTS_GNUPLOT_H
+#define WC_PLOTS_GNUPLOT_H
+
+#include "base/text.h"
+
+enum { WC_PLOT_COLOURS = 8 };
+/* Okabe and Ito's palette, which colour-blind readers can tell apart. Line types 1 to 8 use it. */
+extern const char *const wc_plot_colours[WC_PLOT_COLOURS];
+
+/* Starts a script for the format that `path` ends in: .svg, .png or .pdf, or .gp for the script itself. */
+wc_status wc_gnuplot_begin(wc_text *script, const char *path, int width_px, int height_px, wc_error *err);
+/* Appends `text` as a string literal that gnuplot only ever prints. */
+void wc_gnuplot_quote(wc_text *script, const char *text);
+/* Replaces `path` with the figure. Without gnuplot it says how to install it, and succeeds. */
+wc_status wc_gnuplot_render(const wc_text *script, const char *path, const wc_reporter *reporter,
+                            wc_error *err);
+
+#endif
