@@ -1,4 +1,4 @@
-/* Showing what wavecast reads from a file. docs/file-formats.md lists the formats and their columns. */
+/* What wavecast makes of other programs' files. docs/file-formats.md lists the formats and their columns. */
 #ifndef WAVECAST_IMPORT_H
 #define WAVECAST_IMPORT_H
 
@@ -11,6 +11,10 @@ extern "C" {
 
 /* Like wc_read, but keeps the records that no model takes, and puts `kind` and `count` in the summary. */
 wc_status wc_import(const char *path, const wc_options *options, wc_table **result, wc_error *err);
+
+/* Starts a device file from the output of rocminfo at `path`. The result lists the keys that were written.
+ * Options: "output", "set". The field "gpu" chooses among several devices. */
+wc_status wc_device_from(const char *path, const wc_options *options, wc_table **result, wc_error *err);
 
 #ifdef __cplusplus
 }

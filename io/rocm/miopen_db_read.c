@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "io/rocm/miopen_conv.h"
+#include "io/rocm/nearest_preset.h"
 
 enum { MOST_PARTS = 24, MOST_ENTRIES = 128, LINES_TO_RECOGNISE = 30 };
 
@@ -149,10 +150,27 @@ static wc_status read_line(void *state, wc_log *log, wc_table *table, wc_error *
     return WC_OK;
 }
 
+/* MIOpen names the file after the target and its compute units: gfx90a68 in hexadecimal, gfx906_60 in decimal. */
+static wc_status name_device(const wc_input *input, wc_table *table, wc_error *err)
+{
+    const char *slash = strrchr(input->path, '/'), *name = slash ? slash + 1 : input->path;
+    char arch[sizeof "gfx90a"];
+    if (!wc_after_prefix(name, "gfx9") || snprintf(arch, sizeof arch, "%s", name) < (int)sizeof arch)
+        return WC_OK;
+    const char *units = name + strlen(arch);
+    const long compute_units = *units == '_' ? strtol(units + 1, NULL, 10) : strtol(units, NULL, 16);
+    wc_nearest_preset nearest;
+    const wc_status status = wc_nearest_preset_find(arch, "amd", (double)compute_units, &nearest, err);
+    for (size_t row = 0; !status && nearest.has_same_arch && nearest.has_same_units && row < table->row_count; row++)
+        wc_table_put(table, row, "device", nearest.name);
+    return status;
+}
+
 static wc_status read_db(const wc_input *input, wc_table *table, wc_error *err)
 {
     table->kind = "conv";
-    return wc_log_read(input, "timed convolution", read_line, NULL, table, err);
+    const wc_status status = wc_log_read(input, "timed convolution", read_line, NULL, table, err);
+    return status ? status : name_device(input, table, err);
 }
 
 const wc_reader wc_miopen_db_reader = {.name = "miopen_db", .recognises = recognises_db, .read = read_db};

@@ -20,7 +20,7 @@ typedef struct {
     driver_command last; /* no directions: none */
     size_t rows[WC_MIOPEN_DIRECTION_COUNT];
     int64_t timed_directions;
-    bool may_be_echoed;
+    bool may_be_echoed, last_is_logged;
     size_t find_count;
 } driver_state;
 
@@ -188,13 +188,14 @@ static wc_status read_command(driver_state *state, char *operation, wc_log *log,
         state->last.directions = 0;
         return WC_OK;
     }
-    const bool is_echo = is_logged ? state->has_output : state->may_be_echoed && is_bare;
+    const bool is_echo = is_logged ? state->has_output && !state->last_is_logged : state->may_be_echoed && is_bare;
     if (is_echo && repeats_last(state, &command)) {
         state->may_be_echoed = false;
         wc_log_use(log);
         return WC_OK;
     }
-    state->may_be_echoed = !is_logged && !is_marked_echo && (!is_bare || state->has_output);
+    state->may_be_echoed = !is_marked_echo && (state->has_output || (!is_bare && !is_logged));
+    state->last_is_logged = is_logged;
     add_rows(state, &command, is_find, log, table);
     return WC_OK;
 }
@@ -221,7 +222,7 @@ static wc_status read_output(driver_state *state, wc_log *log, wc_table *table, 
         if ((solver || elapsed) && state->timed_directions >> direction & 1) {
             wc_log_drop(log, "a second result for the command on line %zu", wc_table_line(table, row));
         } else if (solver) {
-            wc_table_put(table, row, "solver", solver);
+            wc_table_printf(table, row, "solver", "%.*s", (int)strcspn(solver, ": "), solver);
             if (state->last.names_solver && wc_miopen_algorithm(solver))
                 wc_table_put(table, row, "algorithm", wc_miopen_algorithm(solver));
             wc_log_use(log);

@@ -12,14 +12,14 @@ static const struct {
     double scale;
 } figures[] = {
     {"Compute Unit", "compute_units", 1},    {"Max Clock Freq. (MHz)", "clock_mhz", 1},
-    {"SIMDs per CU", "simds_per_cu", 1},     {"Wavefront Size", "wave_size", 1},
+    {"SIMDs per CU", "cu.simds", 1},     {"Wavefront Size", "cu.wave_size", 1},
     {"Max Waves Per CU", "waves_per_cu", 1}, {"L1", "l1.size_kb", 1},
     {"L2", "l2.size_mb", 1.0 / 1024},        {"L3", "l3.size_mb", 1.0 / 1024},
 };
 
 typedef struct {
-    char arch[TEXT_BYTES], product[TEXT_BYTES], vendor[TEXT_BYTES];
-    bool is_device;
+    char arch[TEXT_BYTES], product[TEXT_BYTES];
+    bool is_device, is_hygon;
     enum { NO_POOL, GLOBAL_POOL, GROUP_POOL } pool;
     size_t agent_line;
     size_t row; /* valid where is_device */
@@ -38,7 +38,7 @@ static void start_device(agent_state *agent, wc_log *log, wc_table *table)
     wc_table_set_line(table, agent->row, agent->agent_line);
     wc_table_put(table, agent->row, "arch", agent->arch);
     wc_table_put(table, agent->row, "product", agent->product);
-    wc_table_put(table, agent->row, "vendor", agent->vendor);
+    wc_table_put(table, agent->row, "vendor", agent->is_hygon ? "hygon" : "amd");
 }
 
 /* "120(0x78) KB": the decimal figure counts, and the other only checks it. */
@@ -95,16 +95,23 @@ static wc_status read_line(void *user, wc_log *log, wc_table *table, wc_error *e
         !wc_after_prefix(text, "AMD:AMDGPU")) {
         *agent = (agent_state){.agent_line = log->number};
         snprintf(agent->arch, TEXT_BYTES, "%.*s", (int)strcspn(text, ":"), text);
+    } else if (strcmp(label, "Name") == 0) {
+        /* Some DCUs give their product ("ZIFANG") as the agent's name, and the target only here. */
+        const char *target = strstr(text, "gfx");
+        if (agent->is_device && target && !wc_after_prefix(agent->arch, "gfx"))
+            wc_table_printf(table, agent->row, "arch", "%.*s", (int)strcspn(target, ":+"), target);
     } else if (strcmp(label, "Marketing Name") == 0) {
         snprintf(agent->product, TEXT_BYTES, "%s", text);
     } else if (strcmp(label, "Vendor Name") == 0) {
-        snprintf(agent->vendor, TEXT_BYTES, "%s", text);
+        agent->is_hygon = wc_after_prefix(text, "hygon") || strstr(text, "Haiguang") || strstr(text, "C-3000");
     } else if (strcmp(label, "Segment") == 0) {
         agent->pool = strstr(text, "GROUP") ? GROUP_POOL : strstr(text, "GLOBAL") ? GLOBAL_POOL : NO_POOL;
     } else if (agent->is_device) {
         return read_figure(agent, label, text, log, table, err);
     } else if (strcmp(label, "Device Type") == 0) {
-        if (strcmp(text, "GPU") == 0 || strcmp(text, "DCU") == 0 || strcmp(text, "HCU") == 0)
+        const bool is_dcu = strcmp(text, "DCU") == 0 || strcmp(text, "HCU") == 0;
+        agent->is_hygon |= is_dcu;
+        if (is_dcu || strcmp(text, "GPU") == 0)
             start_device(agent, log, table);
     } else if (wc_after_prefix(agent->arch, "gfx") &&
                (strcmp(label, figures[0].label) == 0 || strcmp(label, figures[1].label) == 0)) {

@@ -5,7 +5,7 @@
 #include "io/csv/records.h"
 #include "io/log_lines.h"
 
-enum { NAME, BEGIN, END, DURATION, AVERAGE, CALLS, DISPATCH, COUNTER, ROLE_COUNT };
+enum { NAME, BEGIN, END, DURATION, AVERAGE, CALLS, DISPATCH, COUNTER, COUNTERS, ROLE_COUNT };
 enum { RECORDS_TO_HEADER = 30, NUMBER_BYTES = 48 };
 
 typedef struct {
@@ -25,7 +25,7 @@ static bool parse_header(const wc_csv *csv, profile_header *header)
     } columns[] = {{"kernel_name", NAME},      {"name", NAME},           {"begin_ns", BEGIN},
                    {"start_timestamp", BEGIN}, {"end_ns", END},          {"end_timestamp", END},
                    {"duration_ns", DURATION},  {"average_ns", AVERAGE},  {"calls", CALLS},
-                   {"dispatch_id", DISPATCH},  {"counter_name", COUNTER}};
+                   {"dispatch_id", DISPATCH},  {"counter_name", COUNTER}, {"counters", COUNTERS}};
     header->count = csv->count;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         header->places[role] = WC_NO_COLUMN;
@@ -35,6 +35,9 @@ static bool parse_header(const wc_csv *csv, profile_header *header)
             if (!has(header, columns[i].role) && wc_csv_name_is(&name, columns[i].name))
                 header->places[columns[i].role] = cell;
     }
+    /* rocprofv2 ends its header with one name for any number of counters. */
+    if (header->places[COUNTERS] == csv->count - 1 && has(header, END) && header->places[END] < csv->count - 1)
+        header->count--;
     return has(header, NAME) &&
            ((has(header, BEGIN) && has(header, END)) || has(header, DURATION) || has(header, AVERAGE));
 }
@@ -143,6 +146,8 @@ static wc_status read_profile(const wc_input *input, wc_table *table, wc_error *
             status = wc_csv_refuse_count(&csv, header.count, err);
             break;
         }
+        if (has(&header, COUNTERS))
+            csv.count = header.count;
         /* A counter collection repeats each dispatch for every counter. */
         if (has(&header, COUNTER) && has(&header, DISPATCH))
             copy_cell(&csv, &header, DISPATCH, dispatch);

@@ -64,6 +64,8 @@ static void profiles_keep_every_nanosecond(void)
     CHECK_ROWS("time_us call_count kernel", "2.5 3 scale<float, 4>(float*, int)|1.2505 2 copy(char*, char*)");
     read_seed("rocprof/counters.csv", NULL, NULL);
     CHECK_ROWS("time_us kernel", "12.345 scale|1 copy");
+    read_text("Kernel_Name,Start_Timestamp,End_Timestamp,Counters\n\"a\",1000,3000\n\"b\",4000,9000,64,7\n");
+    CHECK_ROWS("time_us kernel", "2 a|5 b");
     read_seed("rocprof/counters.csv", "91000000000012346", "9.1E+16");
     CHECK_READ_REFUSED("in:2: the end time is '9.1E+16'");
 }

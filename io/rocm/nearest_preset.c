@@ -1,0 +1,47 @@
+#include "io/rocm/nearest_preset.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/presets.h"
+#include "io/description.h"
+#include "io/log_lines.h"
+
+/* 0x90a for gfx90a. Targets outside gfx9 have no MFMA, so they rank with the oldest. */
+static double generation(const char *arch)
+{
+    const char *digits = wc_after_prefix(arch, "gfx9");
+    return digits && strlen(digits) == 2 ? (double)strtol(digits, NULL, 16) : 0;
+}
+
+wc_status wc_nearest_preset_find(const char *arch, const char *vendor, double compute_units,
+                                 wc_nearest_preset *nearest, wc_error *err)
+{
+    wc_nearest_preset best = {0};
+    double least_distance = INFINITY;
+    for (const wc_preset *preset = wc_presets; preset->name; preset++) {
+        if (strcmp(preset->folder, "devices") != 0)
+            continue;
+        wc_settings facts = {0};
+        const wc_status status = wc_description_load("devices", preset->name, NULL, &facts, err);
+        if (status)
+            return status;
+        const char *own_arch = wc_settings_text(&facts, "arch", "");
+        const double own_units = strtod(wc_settings_text(&facts, "compute_units", "0"), NULL);
+        const bool has_same_arch = strcmp(own_arch, arch) == 0;
+        /* In order of weight: the target, the vendor, the generation, the size. */
+        const double distance = 1e9 * !has_same_arch + 1e6 * (strcmp(wc_settings_text(&facts, "vendor", ""), vendor) != 0) +
+                                1e3 * fabs(generation(own_arch) - generation(arch)) +
+                                fmin(fabs(own_units - compute_units), 999);
+        if (wc_after_prefix(own_arch, "gfx") && distance < least_distance) {
+            least_distance = distance;
+            best = (wc_nearest_preset){preset->name, has_same_arch, own_units == compute_units};
+        }
+        wc_settings_free(&facts);
+    }
+    if (!best.name)
+        return wc_fail(err, WC_ERR_SYSTEM, "this build has no preset of a gfx device");
+    *nearest = best;
+    return WC_OK;
+}
