@@ -31,7 +31,8 @@ static double preset_number(const draft *file, const char *path)
     return strtod(wc_settings_text(&file->preset, path, "0"), NULL);
 }
 
-/* Without the field `gpu`, the one with the most compute units: a processor's own graphics often come first. */
+/* Without the field `gpu`, the one with the most compute units: a processor's own graphics often come first.
+ */
 static wc_status choose_agent(draft *file, const wc_options *options, wc_error *err)
 {
     const wc_table *agents = file->agents;
@@ -39,17 +40,20 @@ static wc_status choose_agent(draft *file, const wc_options *options, wc_error *
     for (size_t i = 0; i < fields.count; i++) {
         int64_t index;
         if (strcmp(fields.items[i].name, "gpu") != 0)
-            return wc_fail(err, WC_ERR_INPUT, "--from has no field '%s'; it takes gpu=INDEX", fields.items[i].name);
-        if (!wc_parse_integer(fields.items[i].value, &index) || index < 0 || (size_t)index >= agents->row_count)
-            return wc_fail(err, WC_ERR_INPUT, "gpu is '%.40s', must be from 0 to %zu for %s", fields.items[i].value,
-                           agents->row_count - 1, agents->source);
+            return wc_fail(err, WC_ERR_INPUT, "--from has no field '%s'; it takes gpu=INDEX",
+                           fields.items[i].name);
+        if (!wc_parse_integer(fields.items[i].value, &index) || index < 0 ||
+            (size_t)index >= agents->row_count)
+            return wc_fail(err, WC_ERR_INPUT, "gpu is '%.40s', must be from 0 to %zu for %s",
+                           fields.items[i].value, agents->row_count - 1, agents->source);
         file->row = (size_t)index;
     }
     bool is_mixed = false;
     for (size_t row = 1; !fields.count && row < agents->row_count; row++) {
         const double spare_units = wc_table_get_number(agents, row, "compute_units") -
                                    wc_table_get_number(agents, file->row, "compute_units");
-        is_mixed |= spare_units != 0 || strcmp(wc_table_get(agents, row, "arch"), agent_text(file, "arch")) != 0;
+        is_mixed |=
+            spare_units != 0 || strcmp(wc_table_get(agents, row, "arch"), agent_text(file, "arch")) != 0;
         if (spare_units > 0)
             file->row = row;
     }
@@ -61,7 +65,10 @@ static wc_status choose_agent(draft *file, const wc_options *options, wc_error *
 
 static wc_status put(draft *file, const char *path, const char *value, const char *source, wc_error *err)
 {
-    const wc_setting setting = {.path = path, .value = value, .source = source, .file = file->agents->source,
+    const wc_setting setting = {.path = path,
+                                .value = value,
+                                .source = source,
+                                .file = file->agents->source,
                                 .line = wc_table_line(file->agents, file->row)};
     return wc_settings_put(&file->own, &setting, err);
 }
@@ -76,25 +83,29 @@ static wc_status take_figure(draft *file, const char *path, bool is_essential, w
     if (fabs(value - round(value)) < 0.005 * value)
         value = round(value);
     const double usual = preset_number(file, path);
-    const bool is_plausible = !usual || (value <= PLAUSIBLE_RATIO * usual && usual <= PLAUSIBLE_RATIO * value);
+    const bool is_plausible =
+        !usual || (value <= PLAUSIBLE_RATIO * usual && usual <= PLAUSIBLE_RATIO * value);
     if (!is_plausible)
         wc_report(file->reporter, WC_WARNING, "%s:%zu: %s is %g, which is not plausible beside %g in %s; %s",
-                  file->agents->source, wc_table_line(file->agents, file->row), path, value, usual, file->nearest.name,
+                  file->agents->source, wc_table_line(file->agents, file->row), path, value, usual,
+                  file->nearest.name,
                   is_essential ? "written as given: correct it, unless this is a partition of the card"
                                : "keeping the preset's");
     if (!is_plausible && !is_essential)
         return WC_OK;
     char text[WC_NUMBER_BYTES];
-    return put(file, path, wc_format_number(value, text), is_plausible ? "rocminfo" : "rocminfo, but not plausible", err);
+    return put(file, path, wc_format_number(value, text),
+               is_plausible ? "rocminfo" : "rocminfo, but not plausible", err);
 }
 
 /* What rocminfo does not report is a guess for a target that no preset has, and the intervals must say so. */
 static wc_status doubt_inherited(draft *file, wc_error *err)
 {
-    wc_report(file->reporter, WC_WARNING,
-              "no preset has the target %s: memory bandwidth and rates per cycle are guesses from %s; replace them "
-              "in the new file with the data sheet's",
-              agent_text(file, "arch"), file->nearest.name);
+    wc_report(
+        file->reporter, WC_WARNING,
+        "no preset has the target %s: memory bandwidth and rates per cycle are guesses from %s; replace them "
+        "in the new file with the data sheet's",
+        agent_text(file, "arch"), file->nearest.name);
     wc_status status = WC_OK;
     for (size_t i = 0; !status && i < file->preset.count; i++) {
         wc_setting guess = file->preset.items[i];
@@ -113,12 +124,13 @@ static wc_status fill_draft(draft *file, wc_error *err)
 {
     const char *arch = agent_text(file, "arch"), *product = agent_text(file, "product");
     const char *vendor = agent_text(file, "vendor");
-    wc_status status = wc_nearest_preset_find(arch, vendor, wc_table_get_number(file->agents, file->row, "compute_units"),
-                                              &file->nearest, err);
+    wc_status status = wc_nearest_preset_find(
+        arch, vendor, wc_table_get_number(file->agents, file->row, "compute_units"), &file->nearest, err);
     if (status || (status = wc_description_load("devices", file->nearest.name, NULL, &file->preset, err)) ||
         (status = put(file, "description", product[0] ? product : arch, NULL, err)) ||
         (status = put(file, "vendor", vendor, NULL, err)) || (status = put(file, "arch", arch, NULL, err)) ||
-        (status = take_figure(file, "compute_units", true, err)) || (status = take_figure(file, "clock_mhz", true, err)))
+        (status = take_figure(file, "compute_units", true, err)) ||
+        (status = take_figure(file, "clock_mhz", true, err)))
         return status;
     static const char *const lesser[] = {"memory.capacity_gb", "cu.wave_size", "lds.size_kb", "l1.size_kb"};
     for (size_t i = 0; !status && i < WC_COUNT(lesser); i++)
@@ -144,8 +156,11 @@ static wc_status check_draft(draft *file, wc_error *err)
 static wc_status write_draft(const draft *file, const char *path, wc_table *report, wc_error *err)
 {
     wc_text text = {0};
-    wc_text_printf(&text, "# Started from rocminfo. All else comes from the preset: 'wavecast devices FILE' lists it.\n"
-                          "format: 1\nextend: %s\n", file->nearest.name);
+    wc_text_printf(
+        &text,
+        "# Started from rocminfo. All else comes from the preset: 'wavecast devices FILE' lists it.\n"
+        "format: 1\nextend: %s\n",
+        file->nearest.name);
     wc_yaml_write_settings(&text, &file->own, 0);
     const wc_status status = wc_file_replace(path, &text, err);
     wc_text_free(&text);
@@ -157,10 +172,11 @@ static wc_status write_draft(const draft *file, const char *path, wc_table *repo
     }
     wc_table_put(wc_table_edit_summary(report), 0, "extend", file->nearest.name);
     if (!status)
-        wc_report(file->reporter, WC_NOTE,
-                  "wrote %s. rocminfo gives no bandwidth or peak rates, so those are %s's; to fit it to your own "
-                  "timings, run 'wavecast calibrate --device %s --from LOG -o OUT.yaml'",
-                  path, file->nearest.name, path);
+        wc_report(
+            file->reporter, WC_NOTE,
+            "wrote %s. rocminfo gives no bandwidth or peak rates, so those are %s's; to fit it to your own "
+            "timings, run 'wavecast calibrate --device %s --from LOG -o OUT.yaml'",
+            path, file->nearest.name, path);
     return status;
 }
 

@@ -56,7 +56,8 @@ static const char *parse_result(char *text, double figures[FIGURE_COUNT], size_t
 
 static bool recognises_out(const wc_input *input)
 {
-    if (strstr(input->data, "Linpack benchmark  --") || strstr(input->data, "HPL_Tflops="))
+    if (strstr(input->data, "Linpack benchmark  --") || strstr(input->data, "\nHPL_Tflops=") ||
+        wc_after_prefix(input->data, "HPL_Tflops="))
         return true;
     wc_log log = {.input = input};
     double figures[FIGURE_COUNT] = {0};

@@ -16,7 +16,7 @@ typedef struct {
     yaml_document_t *document;
     const char *file;
     wc_settings *settings;
-    size_t node_count, value_bytes;
+    size_t node_count, key_count, value_bytes;
     size_t merge_count; /* of the "<<" keys that are being expanded */
     wc_error *err;
 } flattener;
@@ -51,7 +51,7 @@ static const yaml_node_t *member(const flattener *state, const yaml_node_t *mapp
 static wc_status put(flattener *state, const yaml_node_t *node, wc_setting setting)
 {
     state->value_bytes += strlen(setting.value) + (setting.source ? strlen(setting.source) : 0);
-    if (state->settings->count >= MOST_SETTINGS || state->value_bytes > MOST_VALUE_BYTES)
+    if (++state->key_count > MOST_SETTINGS || state->value_bytes > MOST_VALUE_BYTES)
         return refuse(state, node, "", "expands past the limit of 10,000 keys or 64 MiB");
     if (wc_settings_find(state->settings, setting.path))
         return state->merge_count ? WC_OK : refuse(state, node, setting.path, "is given twice");

@@ -1,18 +1,14 @@
 #include "io/csv/columns.h"
 
-#include <string.h>
+#include "model/problem.h"
 
-static const char *const words[] = {
-    "kind",      "device",  "cluster", "network", "implementation", "dtype",    "direction", "layout",
-    "algorithm", "trans_a", "trans_b", "solver",  "benchmark",      "residual", "pmap",      NULL};
+/* Besides the fields of the problem kinds. */
+static const char *const words[] = {"kind",   "device",    "cluster",  "network", "implementation",
+                                    "solver", "benchmark", "residual", "pmap",    NULL};
 static const char *const wholes[] = {
-    "m",        "n",          "k",          "batch",      "broadcast_b", "c",        "d",
-    "h",        "w",          "t",          "r",          "s",           "groups",   "pad",
-    "pad_d",    "pad_h",      "pad_w",      "stride",     "stride_d",    "stride_h", "stride_w",
-    "dilation", "dilation_d", "dilation_h", "dilation_w", "nx",          "ny",       "nz",
-    "nb",       "p",          "q",          "bcast",      "depth",       "swap",     "swap_threshold",
-    "pfact",    "rfact",      "nbmin",      "ndiv",       "nodes",       "devices",  "devices_per_node",
-    "ranks",    "bytes",      "call_count", NULL};
+    "nb",    "p",     "q",          "bcast", "depth", "swap",    "swap_threshold",
+    "pfact", "rfact", "nbmin",      "ndiv",  "nodes", "devices", "devices_per_node",
+    "ranks", "bytes", "call_count", NULL};
 static const char *const reals[] = {"time_us", "time_ms", "time_ns", "time_s", "gflops", "mb_per_s", NULL};
 
 wc_csv_type wc_csv_known_column(wc_span cell, const char **name)
@@ -27,6 +23,12 @@ wc_csv_type wc_csv_known_column(wc_span cell, const char **name)
             if (wc_csv_name_is(&given, *known)) {
                 *name = *known;
                 return type;
+            }
+    for (size_t kind = 0; kind < WC_KIND_COUNT; kind++)
+        for (const wc_field *field = wc_kinds[kind]->fields; field->name; field++)
+            if (wc_csv_name_is(&given, field->name)) {
+                *name = field->name;
+                return field->choices ? WC_CSV_WORD : WC_CSV_WHOLE;
             }
     return WC_CSV_OTHER;
 }

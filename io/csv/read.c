@@ -257,10 +257,10 @@ static wc_status read_csv(const wc_input *input, wc_table *table, wc_error *err)
     if (!status && !header.known_count && (input->is_listing || !table->column_count))
         status = wc_fail(err, WC_ERR_INPUT, "%s: no header names a column such as m, n, k or time_us",
                          input->path);
-    if (status == WC_ERR_INPUT && !header.known_count && err)
-        wc_error_set(err, status,
-                     "%s. It is in no other format that wavecast reads; see 'wavecast import --help'",
-                     err->message);
+    if (status == WC_ERR_INPUT && !header.known_count)
+        wc_error_locate(err,
+                        "%s is in no format that wavecast reads (see 'wavecast import --help'). Tried as CSV",
+                        input->path);
     if (!status && (state->has_odd_numbers || wc_options_field(input->options, "decimal")))
         status = wc_csv_normalise_numbers(table, state->types, header.separator, input->options, err);
     if (!status)

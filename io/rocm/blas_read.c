@@ -93,7 +93,7 @@ static wc_status read_command(blas_state *state, wc_log *log, wc_table *table, w
         return WC_OK;
     const bool has_sizes = wc_argument(&options, "k|sizek", NULL);
     if (log->is_cut && state->command_count && !has_sizes)
-        return wc_log_fail(log, err, "the command has no -k");
+        return wc_log_fail(log, err, "the command has no -k; if it is whole, end it with a newline");
     const wc_blas_call defaults = {.dtype = is_hipblaslt ? "f16" : "f32",
                                    .m = BENCH_DEFAULT_SIZE,
                                    .n = BENCH_DEFAULT_SIZE,

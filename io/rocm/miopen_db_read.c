@@ -150,7 +150,8 @@ static wc_status read_line(void *state, wc_log *log, wc_table *table, wc_error *
     return WC_OK;
 }
 
-/* MIOpen names the file after the target and its compute units: gfx90a68 in hexadecimal, gfx906_60 in decimal. */
+/* MIOpen names the file after the target and its compute units: gfx90a68 in hexadecimal, gfx906_60 in
+ * decimal. */
 static wc_status name_device(const wc_input *input, wc_table *table, wc_error *err)
 {
     const char *slash = strrchr(input->path, '/'), *name = slash ? slash + 1 : input->path;
@@ -161,7 +162,8 @@ static wc_status name_device(const wc_input *input, wc_table *table, wc_error *e
     const long compute_units = *units == '_' ? strtol(units + 1, NULL, 10) : strtol(units, NULL, 16);
     wc_nearest_preset nearest;
     const wc_status status = wc_nearest_preset_find(arch, "amd", (double)compute_units, &nearest, err);
-    for (size_t row = 0; !status && nearest.has_same_arch && nearest.has_same_units && row < table->row_count; row++)
+    for (size_t row = 0; !status && nearest.has_same_arch && nearest.has_same_units && row < table->row_count;
+         row++)
         wc_table_put(table, row, "device", nearest.name);
     return status;
 }

@@ -179,7 +179,9 @@ static wc_status read_command(driver_state *state, char *operation, wc_log *log,
     /* A cut line would take the driver's defaults for what it lost. */
     if (log->is_cut && command.conv.dtype && command.option_count < state->last.option_count &&
         !wc_argument(&options, "forw|F", NULL))
-        return wc_log_fail(log, err, "the command has fewer options than the one before, and no -F");
+        return wc_log_fail(log, err,
+                           "the command has fewer options than the one before, and no -F; if it is whole, "
+                           "end it with a newline");
     if (is_faulty || !command.conv.dtype || !command.conv.layout) {
         if (is_faulty)
             wc_log_drop(log, "%s", fault.message);
@@ -188,7 +190,8 @@ static wc_status read_command(driver_state *state, char *operation, wc_log *log,
         state->last.directions = 0;
         return WC_OK;
     }
-    const bool is_echo = is_logged ? state->has_output && !state->last_is_logged : state->may_be_echoed && is_bare;
+    const bool is_echo =
+        is_logged ? state->has_output && !state->last_is_logged : state->may_be_echoed && is_bare;
     if (is_echo && repeats_last(state, &command)) {
         state->may_be_echoed = false;
         wc_log_use(log);

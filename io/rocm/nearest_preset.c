@@ -31,9 +31,9 @@ wc_status wc_nearest_preset_find(const char *arch, const char *vendor, double co
         const double own_units = strtod(wc_settings_text(&facts, "compute_units", "0"), NULL);
         const bool has_same_arch = strcmp(own_arch, arch) == 0;
         /* In order of weight: the target, the vendor, the generation, the size. */
-        const double distance = 1e9 * !has_same_arch + 1e6 * (strcmp(wc_settings_text(&facts, "vendor", ""), vendor) != 0) +
-                                1e3 * fabs(generation(own_arch) - generation(arch)) +
-                                fmin(fabs(own_units - compute_units), 999);
+        const double distance =
+            1e9 * !has_same_arch + 1e6 * (strcmp(wc_settings_text(&facts, "vendor", ""), vendor) != 0) +
+            1e3 * fabs(generation(own_arch) - generation(arch)) + fmin(fabs(own_units - compute_units), 999);
         if (wc_after_prefix(own_arch, "gfx") && distance < least_distance) {
             least_distance = distance;
             best = (wc_nearest_preset){preset->name, has_same_arch, own_units == compute_units};

@@ -12,7 +12,7 @@ static const struct {
     double scale;
 } figures[] = {
     {"Compute Unit", "compute_units", 1},    {"Max Clock Freq. (MHz)", "clock_mhz", 1},
-    {"SIMDs per CU", "cu.simds", 1},     {"Wavefront Size", "cu.wave_size", 1},
+    {"SIMDs per CU", "cu.simds", 1},         {"Wavefront Size", "cu.wave_size", 1},
     {"Max Waves Per CU", "waves_per_cu", 1}, {"L1", "l1.size_kb", 1},
     {"L2", "l2.size_mb", 1.0 / 1024},        {"L3", "l3.size_mb", 1.0 / 1024},
 };
@@ -96,14 +96,14 @@ static wc_status read_line(void *user, wc_log *log, wc_table *table, wc_error *e
         *agent = (agent_state){.agent_line = log->number};
         snprintf(agent->arch, TEXT_BYTES, "%.*s", (int)strcspn(text, ":"), text);
     } else if (strcmp(label, "Name") == 0) {
-        /* Some DCUs give their product ("ZIFANG") as the agent's name, and the target only here. */
+        /* Where an agent is named after its product, only its ISA gives the target. */
         const char *target = strstr(text, "gfx");
         if (agent->is_device && target && !wc_after_prefix(agent->arch, "gfx"))
             wc_table_printf(table, agent->row, "arch", "%.*s", (int)strcspn(target, ":+"), target);
     } else if (strcmp(label, "Marketing Name") == 0) {
         snprintf(agent->product, TEXT_BYTES, "%s", text);
     } else if (strcmp(label, "Vendor Name") == 0) {
-        agent->is_hygon = wc_after_prefix(text, "hygon") || strstr(text, "Haiguang") || strstr(text, "C-3000");
+        agent->is_hygon = wc_after_prefix(text, "hygon") || strstr(text, "Haiguang");
     } else if (strcmp(label, "Segment") == 0) {
         agent->pool = strstr(text, "GROUP") ? GROUP_POOL : strstr(text, "GLOBAL") ? GLOBAL_POOL : NO_POOL;
     } else if (agent->is_device) {
@@ -131,6 +131,10 @@ static wc_status read_rocminfo(const wc_input *input, wc_table *table, wc_error 
             return wc_fail(err, WC_ERR_INPUT,
                            "%s:%zu: this agent has no 'Compute Unit' line; is the file truncated?",
                            input->path, wc_table_line(table, row));
+    if (!status && strstr(input->data, "HSA Agents") && !strstr(input->data, "*** Done"))
+        wc_report(wc_options_reporter(input->options), WC_WARNING,
+                  "%s: rocminfo's closing '*** Done ***' is missing, so figures or devices may be too",
+                  input->path);
     return status;
 }
 

@@ -22,10 +22,12 @@ static bool parse_header(const wc_csv *csv, profile_header *header)
     static const struct {
         const char *name;
         size_t role;
-    } columns[] = {{"kernel_name", NAME},      {"name", NAME},           {"begin_ns", BEGIN},
-                   {"start_timestamp", BEGIN}, {"end_ns", END},          {"end_timestamp", END},
-                   {"duration_ns", DURATION},  {"average_ns", AVERAGE},  {"calls", CALLS},
-                   {"dispatch_id", DISPATCH},  {"counter_name", COUNTER}, {"counters", COUNTERS}};
+    } columns[] = {{"kernel_name", NAME},     {"name", NAME},
+                   {"begin_ns", BEGIN},       {"start_timestamp", BEGIN},
+                   {"end_ns", END},           {"end_timestamp", END},
+                   {"duration_ns", DURATION}, {"average_ns", AVERAGE},
+                   {"calls", CALLS},          {"dispatch_id", DISPATCH},
+                   {"counter_name", COUNTER}, {"counters", COUNTERS}};
     header->count = csv->count;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         header->places[role] = WC_NO_COLUMN;
@@ -36,7 +38,8 @@ static bool parse_header(const wc_csv *csv, profile_header *header)
                 header->places[columns[i].role] = cell;
     }
     /* rocprofv2 ends its header with one name for any number of counters. */
-    if (header->places[COUNTERS] == csv->count - 1 && has(header, END) && header->places[END] < csv->count - 1)
+    if (header->places[COUNTERS] == csv->count - 1 && has(header, END) &&
+        header->places[END] < csv->count - 1)
         header->count--;
     return has(header, NAME) &&
            ((has(header, BEGIN) && has(header, END)) || has(header, DURATION) || has(header, AVERAGE));
