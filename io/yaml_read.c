@@ -186,7 +186,9 @@ static wc_status refuse_syntax(const char *file, const char *text, const yaml_pa
     const size_t length = strcspn(start, "\r\n");
     const char *advice = is_encoding                         ? "; save the file as UTF-8"
                          : start[strspn(start, " ")] == '\t' ? "; indent with spaces, not tabs"
-                                                             : "";
+                         : strstr(text, "\xc2\xa0")
+                             ? "; the file has no-break spaces, as text from a web page does: retype them"
+                             : "";
     return wc_fail(err, WC_ERR_INPUT, "%s:%zu: not valid YAML: %s, at '%.*s'%s", file, line,
                    parser->problem ? parser->problem : "a syntax error", length < 60 ? (int)length : 60,
                    start, advice);

@@ -47,7 +47,7 @@ static bool ends_command(const char *word)
     return strchr("|>&;#", word[0]) || wc_after_prefix(word, "2>");
 }
 
-void wc_arguments_parse(char *text, wc_arguments *arguments)
+bool wc_arguments_parse(char *text, wc_arguments *arguments)
 {
     char *words[2 * WC_MOST_ARGUMENTS];
     const size_t count = wc_split_words(text, " \"'`;", words, WC_COUNT(words));
@@ -70,6 +70,7 @@ void wc_arguments_parse(char *text, wc_arguments *arguments)
         }
         arguments->items[arguments->count++] = (wc_pair){name, value};
     }
+    return count < WC_COUNT(words) && arguments->count < WC_MOST_ARGUMENTS;
 }
 
 char *wc_trim(char *text)

@@ -18,8 +18,8 @@ char *wc_find_command(char *text, const char *program);
 /* Appends the lines that a closing backslash joins to log->text. */
 void wc_join_continued_lines(wc_log *log);
 /* Reads "-m 4 --name value --name=value --switch" up to a pipe, redirection or comment. Cuts `text`. Names
- * lose their dashes, and a switch has the value "". */
-void wc_arguments_parse(char *text, wc_arguments *arguments);
+ * lose their dashes, and a switch has the value "". False where there are more words than fit. */
+bool wc_arguments_parse(char *text, wc_arguments *arguments);
 /* Cuts `text` at commas outside brackets, and trims spaces and quotes. Returns the count, at most `capacity`.
  */
 size_t wc_split_cells(char *text, char **cells, size_t capacity);

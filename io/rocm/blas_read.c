@@ -84,8 +84,8 @@ static wc_status read_command(blas_state *state, wc_log *log, wc_table *table, w
     bool is_hipblaslt;
     char *text = find_options(log->text, &is_hipblaslt);
     wc_arguments options = {.ignores_case = true};
-    if (text)
-        wc_arguments_parse(text, &options);
+    if (text && !wc_arguments_parse(text, &options))
+        return wc_log_fail(log, err, "the command is past the limit of %d options", WC_MOST_ARGUMENTS - 1);
     state->name_count = 0;
     state->last_is_command = false;
     /* Its problems are in another file, and each result will describe itself. */

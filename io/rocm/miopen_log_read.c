@@ -168,7 +168,8 @@ static wc_status read_command(driver_state *state, char *operation, wc_log *log,
     if (*rest)
         *rest++ = '\0';
     wc_arguments options = {0};
-    wc_arguments_parse(rest, &options);
+    if (!wc_arguments_parse(rest, &options))
+        return wc_log_fail(log, err, "the command is past the limit of %d options", WC_MOST_ARGUMENTS - 1);
     const char *layout = wc_argument(&options, "in_layout|I", "NCHW");
     driver_command command = {.conv = {.dtype = dtype_of(operation), .layout = wc_miopen_layout(layout)}};
     wc_error fault = {0};

@@ -21,6 +21,12 @@ static void driver_lists_keep_repeats_and_defaults(void)
     read_seed("miopen_log/logged.log", NULL, NULL);
     CHECK_ROWS("c call_count", "8 0|8 1|8 1");
     CHECK_SAID("in:4: skipped: in_channels is '8MIOpen(HIP)'");
+    wc_text endless = {0};
+    for (int i = 0; i < 300; i++)
+        wc_text_printf(&endless, "%s -n 1", i ? "" : "MIOpenDriver conv");
+    read_text(endless.data);
+    CHECK_READ_REFUSED("past the limit of 255 options");
+    wc_text_free(&endless);
     read_text("MIOpenDriver conv -n $BATCH\n");
     CHECK_READ_REFUSED("in:1: batchsize is '$BATCH'");
     read_text("MIOpenDriver conv -n 2 -c 8 -F 1\nMIOpenDriver conv -n 2");

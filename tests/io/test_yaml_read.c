@@ -34,6 +34,7 @@ static void mistakes_name_their_cause(void)
     check_refused("a: 1\nb: caf\xe9\n", "in:2: not valid YAML");
     check_refused("a: 1\nA: 2\n", "in:2: a is given twice");
     check_refused("a: 1\n---\nb: 2\n", "in:3: the file holds a second document");
+    check_refused("a:\xc2\xa0x\nb: 2\n", "no-break spaces");
     check_refused("a:1\n", "a space after the colon");
     check_refused("# nothing\n", "the file is empty");
 }
