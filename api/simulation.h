@@ -12,6 +12,7 @@ typedef struct {
     const wc_device *device;   /* with the overrides applied */
     const wc_options *options; /* the key=value fields, "full", and where notes go */
     wc_timeline *timeline;     /* NULL unless a trace or a plot is wanted; the caller writes both */
+    const char *plot; /* the figure's path, for a kind that draws its own and leaves the timeline empty */
 } wc_simulation;
 
 /* Each fills the empty table `result`. */
@@ -19,5 +20,9 @@ typedef struct {
     wc_status wc_simulate_##name(const wc_simulation *simulation, wc_table *result, wc_error *err);
 #include "api/simulations.def"
 #undef SIMULATION
+wc_status wc_simulate_sketch(const wc_simulation *simulation, wc_table *result, wc_error *err);
+wc_status wc_simulate_library(const wc_simulation *simulation, wc_table *result, wc_error *err);
+/* For any kind of problem that the analytic model lowers to a plan. */
+wc_status wc_simulate_plan(const wc_simulation *simulation, wc_table *result, wc_error *err);
 
 #endif

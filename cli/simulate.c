@@ -17,8 +17,18 @@ static const wc_cli_flag flags[] = {
 const wc_cli_command wc_cli_simulate = {
     .name = "simulate",
     .summary = "run one kernel on a simulated device and show where its cycles go",
-    .usage = "  wavecast simulate KIND --device D [key=value ...]\n",
-    .examples = "  wavecast simulate gemm --device mi210 dtype=f16 m=4096 n=4096 k=4096\n",
+    .usage =
+        "  wavecast simulate winograd|vbatched --device D key=value ... [config=NAME]   our kernels\n"
+        "  wavecast simulate gemm|conv|KIND --device D key=value ...   the library's plan, as in predict\n"
+        "  wavecast simulate FILE.yaml|FILE.so --device D [name=value ...]   a sketch, or your own kernel\n"
+        "  wavecast simulate lds --device D [bytes=N] stride_bytes=N|address=EXPRESSION\n"
+        "                        [access=load|store] [lanes=N] [row_bytes=N]\n",
+    .examples =
+        "  wavecast simulate winograd --device mi210 n=128 c=64 h=56 k=64 pad=1 --plot timeline.svg\n"
+        "  wavecast simulate vbatched --device h100 dtype=f16 sizes=skewed batch=256 max_dim=512\n"
+        "  wavecast simulate gemm --device mi210 dtype=f16 m=4096 n=4096 k=4096\n"
+        "  wavecast simulate examples/sketches/transpose.yaml --device h100 pitch=33\n"
+        "  wavecast simulate lds --device mi210 bytes=16 address='lane % 16 * 128 + lane / 16 * 16'\n",
     .least_operands = 1,
     .most_operands = 1,
     .flags = flags,

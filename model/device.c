@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "model/calibration.h"
-#include "model/cpu.h"
+#include "model/microarchitecture.h"
 
 static wc_status check_gpu(const wc_device *device, wc_error *err)
 {
@@ -14,15 +14,17 @@ static wc_status check_gpu(const wc_device *device, wc_error *err)
         return wc_fail(err, WC_ERR_INPUT,
                        "%s: vector.f32_flops_per_cycle is 0 or missing, must be above 0 on a GPU",
                        device->hardware.name);
-    return WC_OK;
+    wc_microarchitecture checked;
+    return wc_settings_bind(&device->settings, wc_microarchitecture_schema, device->hardware.name, &checked,
+                            err);
 }
 
-static const wc_key *const gpu_schemas[] = {wc_common_schema, wc_gpu_schema, NULL};
+static const wc_key *const gpu_schemas[] = {wc_common_schema, wc_gpu_schema, wc_microarchitecture_schema,
+                                            NULL};
 static const wc_device_class gpu_class = {.name = "gpu", .schemas = gpu_schemas, .check = check_gpu};
 
 static const wc_device_class *const classes[] = {
     &gpu_class,
-    &wc_cpu_class,
 };
 
 const char *wc_evidence_name(wc_evidence evidence)

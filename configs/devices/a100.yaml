@@ -1,6 +1,5 @@
 format: 1
 name: a100
-family: a100
 description: NVIDIA A100 SXM, 80 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia
@@ -38,3 +37,23 @@ cu:
 lds: {size_kb: 164, banks: 32, granule_bytes: 128, reserved_bytes: 1024}
 l1: {size_kb: 192, line_bytes: 128, latency_cycles: 33, bytes_per_cycle: 64, source: RRZE-HPC/gpu-benches}
 l2: {size_mb: 40, latency_cycles: 206, bytes_per_cycle: 3830, source: RRZE-HPC/gpu-benches}
+
+# For the simulator alone.
+cu.issue_cycles: 2
+cu.port_cycles: 1
+cu.vector_cycles: 2
+lds.port_bytes_per_cycle: 0
+lds.paired_loads: {value: "yes", source: "measured on an H100; NVIDIA's forum says the same of compute capability 7"}
+l1.with_lds_kb: 192
+l1.sector_bytes: 32
+l1.hit_bytes_per_cycle: 128
+l1.outstanding_misses: 1024
+l1.store_cycles: 0
+cu.barrier_cycles: 27
+lds.latency_cycles: 23
+matrix.latency_cycles: {tf32: 32, f16: 32, bf16: 32, i8: 32}
+matrix.vector_block_cycles: {f64: 2, tf32: 2, f16: 2, bf16: 2, i8: 2}
+l2.near_fraction: {value: 0.5, source: RRZE-HPC/gpu-benches}
+l2.efficiency: {value: 1, source: RRZE-HPC/gpu-benches}
+far.latency_cycles: {value: 410, source: RRZE-HPC/gpu-benches}
+memory.efficiency: {value: 0.88, source: RRZE-HPC/gpu-benches}

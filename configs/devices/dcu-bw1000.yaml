@@ -1,6 +1,5 @@
 format: 1
 name: dcu-bw1000
-family: dcu-bw1000
 description: Hygon DCU BW1000 (BW200)
 source: one user's measurements (LearnMF/op-perf-ceiling), not a data sheet
 vendor: hygon
@@ -30,3 +29,11 @@ cu: {wave_size: 64, simds: 4, wave_slots: 10, registers: 768, register_granule: 
 lds: {size_kb: 64, banks: 32}
 l1: {size_kb: {value: 32, range: [16, 32], source: "an estimate"}, latency_cycles: 152, bytes_per_cycle: 64}
 l2: {size_mb: 8, latency_cycles: 369, bytes_per_cycle: 4096}
+
+# For the simulator alone.
+cu.barrier_cycles: {value: 48, source: LearnMF/op-perf-ceiling}
+matrix.latency_cycles: {f32: 44, tf32: 44, f16: 44, bf16: 44, i8: 44, source: "LearnMF/op-perf-ceiling, for bf16; the others are taken to be alike"}
+l1.hit_bytes_per_cycle: {value: 56, source: LearnMF/op-perf-ceiling}
+l2.efficiency: {value: 0.99, source: LearnMF/op-perf-ceiling}
+memory.efficiency: {value: 0.84, source: LearnMF/op-perf-ceiling}
+memory.turnaround: {value: 0.3, source: LearnMF/op-perf-ceiling}

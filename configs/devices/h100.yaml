@@ -1,6 +1,5 @@
 format: 1
 name: h100
-family: h100
 description: NVIDIA H100 SXM, 80 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia
@@ -39,3 +38,27 @@ cu:
 lds: {size_kb: 228, banks: 32, granule_bytes: 128, reserved_bytes: 1024}
 l1: {size_kb: 256, line_bytes: 128, latency_cycles: 32, bytes_per_cycle: 64, source: RRZE-HPC/gpu-benches}
 l2: {size_mb: 50, latency_cycles: 280, bytes_per_cycle: 5120, source: RRZE-HPC/gpu-benches}
+
+# For the simulator alone.
+cu.issue_cycles: 2
+cu.port_cycles: 1
+cu.vector_cycles: 1
+lds.port_bytes_per_cycle: 0
+lds.paired_loads: {value: "yes", source: "measured on an H100; NVIDIA's forum says the same of compute capability 7"}
+l1.with_lds_kb: 256
+l1.sector_bytes: 32
+l1.hit_bytes_per_cycle: 128
+l1.outstanding_misses: 1024
+l1.store_cycles: 0
+cu.barrier_cycles: {value: 27, source: measured by wavecast-measure bench micro}
+cu.dispatch_cycles: {value: 1.18, source: measured by wavecast-measure bench micro}
+lds.latency_cycles: {value: 23, source: measured by wavecast-measure bench micro}
+matrix.register_rate: {tf32: 0.66, f16: 0.66, bf16: 0.66, i8: 0.66, f8: 0.66, source: measured by wavecast-measure bench micro}
+matrix.latency_cycles: {tf32: 24, f16: 24, bf16: 24, i8: 24, f8: 24, source: measured by wavecast-measure bench micro}
+matrix.vector_block_cycles: {f64: 2, tf32: 2, f16: 2, bf16: 2, i8: 2, f8: 2}
+l1.fill_bytes_per_cycle: {value: 96, source: measured by wavecast-measure bench micro}
+l2.near_fraction: {value: 0.5, source: measured by wavecast-measure bench micro}
+l2.efficiency: {value: 0.83, source: measured by wavecast-measure bench micro}
+far.latency_cycles: {value: 540, source: measured by wavecast-measure bench micro}
+memory.efficiency: {value: 0.95, source: measured by wavecast-measure bench micro}
+memory.turnaround: {value: 0.2, source: measured by wavecast-measure bench micro}

@@ -1,6 +1,5 @@
 format: 1
 name: mi100
-family: mi100
 description: AMD Instinct MI100
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd
@@ -29,3 +28,10 @@ cu: {wave_size: 64, simds: 4, wave_slots: 10, registers: 512, register_granule: 
 lds: {size_kb: 64, banks: 32, granule_bytes: 512}
 l1: {size_kb: 16, line_bytes: 64, latency_cycles: {value: 133, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 64}
 l2: {size_mb: 8, latency_cycles: {value: 265, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 2048}
+
+# For the simulator alone.
+matrix.vector_block_cycles: {f32: 8, f16: 8, bf16: 8, i8: 8, source: ROCm/amd_matrix_instruction_calculator}
+l1.ways: 64
+l2.line_bytes: 64
+l2.efficiency: {value: 0.88, source: RRZE-HPC/gpu-benches}
+memory.efficiency: {value: 0.8, source: RRZE-HPC/gpu-benches}

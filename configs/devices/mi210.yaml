@@ -1,6 +1,5 @@
 format: 1
 name: mi210
-family: mi210
 description: AMD Instinct MI210
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd
@@ -30,3 +29,9 @@ cu: {wave_size: 64, simds: 4, wave_slots: 8, registers: 512, register_granule: 8
 lds: {size_kb: 64, banks: 32, granule_bytes: 512}
 l1: {size_kb: 16, line_bytes: 64, latency_cycles: {value: 125, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 64}
 l2: {size_mb: 8, latency_cycles: {value: 250, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 4096}
+
+# For the simulator alone.
+matrix.vector_block_cycles: {f64: 10000, source: ROCm/amd_matrix_instruction_calculator} # all of them
+l1.ways: 64
+l2.efficiency: {value: 0.72, source: RRZE-HPC/gpu-benches}
+memory.efficiency: {value: 0.86, source: RRZE-HPC/gpu-benches}

@@ -1,6 +1,5 @@
 format: 1
 name: mi300x
-family: mi300x
 description: AMD Instinct MI300X
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd
@@ -32,3 +31,9 @@ lds: {size_kb: 64, banks: 32, granule_bytes: 512}
 l1: {size_kb: 32, line_bytes: 128, latency_cycles: {value: 120, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 64}
 l2: {size_mb: 32, partitions: 8, latency_cycles: {value: 213, source: RRZE-HPC/gpu-benches}, bytes_per_cycle: 16384}
 l3: {size_mb: 256, bandwidth_gb_s: {value: 11000, range: [8000, 17200], source: "the 17.2 TB/s peak is recalled; less is sustained"}}
+
+# For the simulator alone.
+matrix.vector_block_cycles: {f64: 10000, f32: 10000, source: ROCm/amd_matrix_instruction_calculator} # all of them
+l1.ways: 64
+far.latency_cycles: {value: 456, source: RRZE-HPC/gpu-benches}
+memory.efficiency: {value: 0.8, source: RRZE-HPC/gpu-benches}

@@ -1,6 +1,5 @@
 format: 1
 name: mi355x
-family: mi355x
 description: AMD Instinct MI355X
 extend: mi300x
 source: ROCm documentation, GPU specifications and architecture pages
@@ -19,3 +18,10 @@ matrix:
   f8_flops_per_cycle: {value: 8192, range: [7800, 8192], source: "recalled, not checked against a source"}
   sustained_fraction: {value: 0.62, range: [0.5, 0.75], source: "an estimate"}
 lds: {size_kb: 160, banks: 64}
+
+# For the simulator alone.
+lds.store_banks: {value: 32, source: HazyResearch/HipKittens}
+lds.port_bytes_per_cycle: 128
+lds.lane_groups.load_16:
+  value: 0-3+12-15+20-27; 4-11+16-19+28-31; 32-35+44-47+52-59; 36-43+48-51+60-63
+  source: nod-ai/amd-shark-ai, docs/empirical-lds

@@ -1,6 +1,5 @@
 format: 1
 name: mi50
-family: mi50
 description: AMD Instinct MI50, 32 GiB
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd
@@ -26,3 +25,7 @@ l2:
   size_mb: 4
   latency_cycles: {value: 265, range: [220, 310], source: "taken to be as on the MI100"}
   bytes_per_cycle: {value: 1024, range: [1024, 2048], source: "16 channels of 64 bytes; recalled"}
+
+# For the simulator alone.
+l1.ways: 64
+l2.line_bytes: 64

@@ -1,6 +1,5 @@
 format: 1
 name: v100
-family: v100
 description: NVIDIA V100 SXM2, 32 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia
@@ -33,3 +32,19 @@ cu:
 lds: {size_kb: 96, banks: 32, granule_bytes: 256}
 l1: {size_kb: 128, line_bytes: 128, latency_cycles: 28, bytes_per_cycle: 64, source: RRZE-HPC/gpu-benches}
 l2: {size_mb: 6, latency_cycles: 212, bytes_per_cycle: 2048, source: RRZE-HPC/gpu-benches}
+
+# For the simulator alone.
+cu.issue_cycles: 2
+cu.port_cycles: 1
+cu.vector_cycles: 2
+lds.port_bytes_per_cycle: 0
+lds.paired_loads: {value: "yes", source: "measured on an H100; NVIDIA's forum says the same of compute capability 7"}
+l1.with_lds_kb: 128
+l1.sector_bytes: 32
+l1.hit_bytes_per_cycle: 128
+l1.outstanding_misses: 1024
+l1.store_cycles: 0
+cu.barrier_cycles: 27
+lds.latency_cycles: 23
+l2.efficiency: {value: 1, source: RRZE-HPC/gpu-benches}
+memory.efficiency: {value: 0.95, source: RRZE-HPC/gpu-benches}

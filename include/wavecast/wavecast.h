@@ -2,7 +2,6 @@
 #ifndef WAVECAST_WAVECAST_H
 #define WAVECAST_WAVECAST_H
 
-#include "cluster.h"
 #include "import.h"
 #include "options.h"
 #include "simulate.h"

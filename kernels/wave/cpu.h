@@ -2,11 +2,7 @@
 #ifndef WC_KERNELS_WAVE_CPU_H
 #define WC_KERNELS_WAVE_CPU_H
 
-#define WC_ONLY_SITE                                                                                         \
-    wc_site site = wc_site                                                                                   \
-    {                                                                                                        \
-        __builtin_FILE(), __builtin_LINE()                                                                   \
-    }
+#define WC_ONLY_SITE wc_site site = wc_calling_site()
 
 namespace
 {

@@ -39,12 +39,13 @@
 #define WC_CONSTEXPR constexpr
 #define WC_UNROLL
 #define WC_NO_UNROLL
+/* The builtins give the caller's place only where they are a whole default argument. */
+constexpr wc_site wc_calling_site(const char *file = __builtin_FILE(), int line = __builtin_LINE())
+{
+    return wc_site{file, line};
+}
 /* A last parameter that tells the executor which line of the kernel made the call. */
-#define WC_SITE                                                                                              \
-    , wc_site site = wc_site                                                                                 \
-    {                                                                                                        \
-        __builtin_FILE(), __builtin_LINE()                                                                   \
-    }
+#define WC_SITE , wc_site site = wc_calling_site()
 #define WC_PASS_SITE , site
 #endif
 

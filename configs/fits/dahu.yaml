@@ -1,2 +1,0 @@
-format: 1
-extend: gpu

@@ -1,0 +1,182 @@
+/* Builds the chip, hands workgroups to its free slots in order, and runs the events. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/gpu/chip.h"
+
+static void start_group(wc_chip *chip, wc_slot *slot, double delay)
+{
+    wc_sample *sample = chip->sample;
+    wc_sample_release(sample, slot->program);
+    slot->program = NULL;
+    if (chip->status || chip->started_groups == sample->groups)
+        return;
+    const int64_t index = chip->started_groups++, round_groups = (int64_t)sample->units * sample->resident;
+    const int64_t group = wc_sample_group(sample, index);
+    chip->status = wc_sample_acquire(sample, group, &slot->program, chip->err);
+    if (chip->status)
+        return;
+    const double now = chip->engine.now,
+                 interval = chip->machine->micro.cu.dispatch_cycles / sample->chip_share;
+    const double start = wc_resource_take(&chip->dispatcher, now, interval) + delay;
+    if (index == 2 * round_groups - 1)
+        chip->steady_from = start;
+    if (index == (sample->rounds - 1) * round_groups - 1)
+        chip->steady_until = start;
+    chip->counts.flops += slot->program->flops;
+    chip->counts.peak_cycles += slot->program->peak_cycles;
+    chip->counts.narrow_cycles += slot->program->narrow_cycles;
+    slot->salt = sample->is_exact ? 0 : wc_scramble((uint64_t)group) >> 40 << 36;
+    slot->running = sample->workload->waves;
+    for (int i = 0; i < slot->running; i++) {
+        wc_wave *wave = &slot->waves[i];
+        wave->op = slot->program->waves[i].ops;
+        wave->free_at = now;
+        wave->ready_at = start;
+        wave->cause = WC_STALL_START;
+        wave->age = (uint64_t)(index * slot->running + i);
+        memset(wave->issued, 0, sizeof wave->issued);
+        wc_simd_wake(chip, wave->simd, start);
+    }
+}
+
+void wc_wave_ended(wc_chip *chip, wc_wave *wave)
+{
+    wave->op = NULL;
+    wave->ready_at = INFINITY;
+    chip->end = chip->engine.now;
+    if (--wave->slot->running == 0)
+        start_group(chip, wave->slot, chip->machine->micro.cu.start_cycles);
+}
+
+static size_t track(wc_chip *chip, size_t unit, const char *group, const char *what, int number)
+{
+    char name[32];
+    snprintf(name, sizeof name, number < 0 ? "%s" : "%s %d", what, number);
+    return chip->timeline && unit == 0 ? wc_timeline_track(chip->timeline, group, name) : 0;
+}
+
+/* A unit's waves are dealt to its SIMDs in turn. */
+static bool build_unit(wc_chip *chip, size_t index)
+{
+    const int simds = chip->machine->simds, group_waves = chip->sample->workload->waves;
+    const int waves = chip->sample->resident * group_waves, most_per_simd = (waves + simds - 1) / simds;
+    wc_unit *unit = &chip->units[index];
+    unit->simds = &chip->simds[index * (size_t)simds];
+    unit->partition = &chip->memory.partitions[index % chip->memory.partition_count];
+    for (int i = 0; i < simds; i++)
+        unit->simds[i] =
+            (wc_simd){unit, &chip->simd_waves[(index * (size_t)simds + (size_t)i) * (size_t)most_per_simd],
+                      .index = i, .wake_at = INFINITY, .track = track(chip, index, "pipes", "matrix", i)};
+    if (index == 0) {
+        chip->lds_track = track(chip, index, "pipes", "LDS", -1);
+        chip->l1_track = track(chip, index, "pipes", "L1", -1);
+    }
+    for (int i = 0; i < waves; i++) {
+        wc_wave *wave = &chip->waves[index * (size_t)waves + (size_t)i];
+        wave->slot = &chip->slots[(size_t)(i / group_waves) * (size_t)chip->sample->units + index];
+        wave->simd = &unit->simds[i % simds];
+        wave->simd->waves[wave->simd->wave_count++] = wave;
+        wave->ready_at = INFINITY;
+        wave->track = track(chip, index, "waves", "wave", i);
+        if (i % group_waves == 0)
+            wave->slot->waves = wave;
+    }
+    return wc_l1_init(chip, unit);
+}
+
+static bool build(wc_chip *chip)
+{
+    const size_t units = (size_t)chip->sample->units, simds = units * (size_t)chip->machine->simds;
+    const size_t slots = units * (size_t)chip->sample->resident,
+                 waves = slots * (size_t)chip->sample->workload->waves;
+    chip->scheduler = wc_scheduler_policy_at(chip->machine->micro.cu.scheduler);
+    chip->bypass = wc_bypass_policy_at(chip->machine->micro.l1.bypass);
+    chip->units = calloc(units, sizeof *chip->units);
+    chip->simds = calloc(simds, sizeof *chip->simds);
+    chip->slots = calloc(slots, sizeof *chip->slots);
+    chip->waves = calloc(waves, sizeof *chip->waves);
+    chip->simd_waves = calloc(waves + simds, sizeof(wc_wave *));
+    chip->site_counts = calloc(WC_MOST_SITES, sizeof *chip->site_counts);
+    bool is_built = chip->units && chip->simds && chip->slots && chip->waves && chip->simd_waves &&
+                    chip->site_counts && wc_memory_init(chip);
+    for (size_t unit = 0; is_built && unit < units; unit++)
+        is_built = build_unit(chip, unit);
+    return is_built;
+}
+
+/* In cycles of the whole chip's pipes, once the caller has scaled the counts from the sample to the grid. */
+static void count_busy_cycles(wc_chip *chip)
+{
+    const wc_sample *sample = chip->sample;
+    const wc_memory *memory = &chip->memory;
+    const double units = chip->machine->hardware->compute_units, simds = units * chip->machine->simds;
+    double *busy = chip->counts.busy_cycles;
+    for (int i = 0; i < sample->units * chip->machine->simds; i++) {
+        busy[WC_PIPE_MATRIX] += chip->simds[i].matrix.busy / simds;
+        busy[WC_PIPE_VECTOR] += chip->simds[i].vector.busy / simds;
+    }
+    for (int i = 0; i < sample->units; i++) {
+        busy[WC_PIPE_LDS] += chip->units[i].lds.busy / units;
+        busy[WC_PIPE_L1] += chip->units[i].l1.busy / units;
+    }
+    for (size_t i = 0; i < memory->partition_count; i++)
+        busy[WC_PIPE_L2] +=
+            memory->partitions[i].port.busy / memory->l2_cycles_per_byte /
+            (chip->machine->hardware->l2.bytes_per_cycle * chip->machine->micro.l2.efficiency);
+    for (size_t i = 0; i < memory->queue_count; i++)
+        busy[WC_PIPE_MEMORY] +=
+            memory->queues[i].server.busy * sample->chip_share / (double)memory->queue_count;
+}
+
+wc_status wc_chip_run(wc_chip *chip)
+{
+    if (!build(chip))
+        return wc_fail_memory(chip->err);
+    for (int slot = 0; slot < chip->sample->units * chip->sample->resident; slot++)
+        start_group(chip, &chip->slots[slot], 0);
+    for (wc_event event; !chip->status && wc_engine_next(&chip->engine, &event);) {
+        if (event.kind == WC_WAKE_L1) {
+            chip->units[event.target].is_l1_waiting = false;
+            wc_l1_serve(chip, &chip->units[event.target]);
+        } else if (event.time == chip->simds[event.target].wake_at) {
+            wc_simd_issue(chip, &chip->simds[event.target]);
+        }
+    }
+    chip->end = fmax(chip->end, chip->memory.drained_at);
+    count_busy_cycles(chip);
+    const wc_status status = chip->status ? chip->status : wc_engine_check(&chip->engine, chip->err);
+    for (int slot = 0; !status && slot < chip->sample->units * chip->sample->resident; slot++)
+        if (chip->slots[slot].running)
+            return wc_fail(chip->err, WC_ERR_INPUT,
+                           "%s: deadlock: waves still wait at cycle %.0f, and nothing runs",
+                           chip->sample->workload->name, chip->engine.now);
+    return status;
+}
+
+void wc_chip_free(wc_chip *chip)
+{
+    for (int slot = 0; chip->slots && slot < chip->sample->units * chip->sample->resident; slot++)
+        wc_sample_release(chip->sample, chip->slots[slot].program);
+    for (int i = 0; chip->units && i < chip->sample->units; i++) {
+        wc_cache_free(&chip->units[i].tags);
+        wc_cache_free(&chip->units[i].bypass.filter);
+        free(chip->units[i].misses.free_at);
+    }
+    for (size_t i = 0; chip->memory.partitions && i < chip->memory.partition_count; i++)
+        wc_cache_free(&chip->memory.partitions[i].tags);
+    void *const arrays[] = {chip->memory.partitions,
+                            chip->memory.queues,
+                            chip->memory.misses.free_at,
+                            chip->units,
+                            chip->simds,
+                            chip->slots,
+                            chip->waves,
+                            (void *)chip->simd_waves,
+                            chip->site_counts};
+    for (size_t i = 0; i < WC_COUNT(arrays); i++)
+        free(arrays[i]);
+    wc_engine_free(&chip->engine);
+}

@@ -1,0 +1,222 @@
+/* A SIMD's scheduler. Waves issue in order; an instruction needs its operands and room in its pipe. */
+#include <math.h>
+
+#include "sim/gpu/chip.h"
+
+/* How much work may wait in front of LDS, and of a matrix unit that reads its operands from there. */
+enum { LDS_QUEUE_CYCLES = 32, MATRIX_QUEUE_CYCLES = 512 };
+
+/* Every time here is a number, so this is fmax without its cost. */
+static inline double later(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+void wc_chip_mark(wc_chip *chip, const wc_unit *unit, size_t track, const char *name, double start,
+                  double end)
+{
+    const double clock_mhz = chip->machine->hardware->clock_mhz;
+    if (chip->timeline && unit == chip->units)
+        wc_timeline_add(chip->timeline, track, name, chip->timeline_start_us + start / clock_mhz,
+                        chip->timeline_start_us + end / clock_mhz);
+}
+
+void wc_simd_wake(wc_chip *chip, wc_simd *simd, double time)
+{
+    time = later(time, chip->engine.now);
+    if (time >= simd->wake_at)
+        return;
+    simd->wake_at = time;
+    wc_engine_schedule(&chip->engine, (wc_event){time, WC_WAKE_SIMD, (uint32_t)(simd - chip->simds), 0});
+}
+
+void wc_wave_prepare(wc_wave *wave)
+{
+    wave->ready_at = wave->free_at;
+    for (int counter = 0; counter < WC_COUNTERS; counter++) {
+        const uint32_t allowed = wave->op->wait[counter], issued = wave->issued[counter];
+        if (allowed == WC_NO_WAIT || allowed >= issued)
+            continue;
+        const double done_at = wave->done_at[counter][(issued - 1 - allowed) % WC_MOST_OUTSTANDING];
+        if (done_at > wave->ready_at) {
+            wave->ready_at = done_at;
+            wave->cause = counter < WC_COUNTER_LOAD ? (wc_stall)counter : WC_STALL_MEMORY_LATENCY;
+        }
+    }
+}
+
+static wc_resource *port_of(const wc_simd *simd, const wc_op *op)
+{
+    return &simd->unit->simds[simd->index & ~1].ports[op->kind == WC_OP_LDS_LOAD];
+}
+
+static double pipe_ready_at(const wc_simd *simd, const wc_op *op)
+{
+    const wc_unit *unit = simd->unit;
+    switch (op->kind) {
+    case WC_OP_VECTOR:
+        return op->cycles > 0 ? simd->vector.free_at : 0;
+    case WC_OP_MATRIX:
+        if (op->flags & WC_OP_IS_QUEUED)
+            return later(simd->matrix.free_at - MATRIX_QUEUE_CYCLES, unit->lds.free_at - LDS_QUEUE_CYCLES);
+        return later(simd->matrix.free_at, op->flags & WC_OP_WITHOUT_VECTOR ? simd->vector.free_at : 0);
+    case WC_OP_LDS_LOAD:
+    case WC_OP_LDS_STORE:
+        return later(unit->lds.free_at, port_of(simd, op)->free_at) - LDS_QUEUE_CYCLES;
+    case WC_OP_LOAD:
+    case WC_OP_COPY:
+    case WC_OP_STORE:
+        return unit->queue_tail - unit->queue_head == WC_L1_QUEUE ? (double)INFINITY : 0;
+    default:
+        return 0;
+    }
+}
+
+static void spend(wc_chip *chip, wc_wave *wave, wc_stall stall, double start, double end)
+{
+    if (end <= start)
+        return;
+    chip->counts.wave_cycles[stall] += end - start;
+    if (chip->timeline)
+        wc_chip_mark(chip, wave->simd->unit, wave->track, wc_stall_name(stall), start, end);
+}
+
+static void finish_at(wc_wave *wave, wc_counter counter, double time)
+{
+    double *done_at = wave->done_at[counter];
+    const uint32_t sequence = wave->issued[counter]++;
+    done_at[sequence % WC_MOST_OUTSTANDING] =
+        later(time, sequence ? done_at[(sequence - 1) % WC_MOST_OUTSTANDING] : 0);
+}
+
+static void issue_matrix(wc_chip *chip, wc_wave *wave, const wc_op *op)
+{
+    wc_simd *simd = wave->simd;
+    const double now = chip->engine.now;
+    const double fed_at = op->lds_cycles ? wc_resource_take(&simd->unit->lds, now, op->lds_cycles) : now;
+    const double start = wc_resource_take(&simd->matrix, fed_at, op->cycles);
+    wc_resource_take(&simd->vector, now, op->vector_cycles);
+    finish_at(wave, WC_COUNTER_MATRIX, later(start + op->latency, fed_at + op->lds_cycles));
+    if (chip->timeline)
+        wc_chip_mark(chip, simd->unit, simd->track, "matrix", start, start + op->cycles);
+}
+
+static void count_site(wc_chip *chip, const wc_op *op)
+{
+    wc_site_counts *site = &chip->site_counts[op->site];
+    site->instructions++;
+    site->lds_cycles += op->lds_cycles;
+    site->conflict_free_cycles += op->conflict_free_cycles;
+}
+
+static void issue_lds(wc_chip *chip, wc_wave *wave, const wc_op *op)
+{
+    wc_unit *unit = wave->simd->unit;
+    const double now = chip->engine.now, start = wc_resource_take(&unit->lds, now, op->lds_cycles);
+    const double passed = wc_resource_take(port_of(wave->simd, op), now, op->cycles) + op->cycles;
+    /* The stated latency is that of 4 bytes a lane, so it includes so many cycles of the banks. */
+    const double included = chip->machine->loads[0].count, latency = chip->machine->micro.lds.latency_cycles;
+    const double served = later(start + op->lds_cycles, passed - included);
+    finish_at(wave, WC_COUNTER_LDS, served + (op->kind == WC_OP_LDS_LOAD ? later(latency - included, 0) : 0));
+    if (chip->timeline) {
+        const double clean = start + op->conflict_free_cycles;
+        wc_chip_mark(chip, unit, chip->lds_track, "lds access", start, clean);
+        wc_chip_mark(chip, unit, chip->lds_track, "bank conflict", clean, start + op->lds_cycles);
+    }
+}
+
+static void issue_global(wc_chip *chip, wc_wave *wave, const wc_op *op)
+{
+    wc_unit *unit = wave->simd->unit;
+    const wc_counter counter = wc_counter_of(op->kind);
+    const double lds_cycles = later(op->lds_cycles, chip->machine->micro.l1.with_lds_kb > 0 ? op->cycles : 0);
+    const double not_before = lds_cycles > 0 ? wc_resource_take(&unit->lds, chip->engine.now, lds_cycles) : 0;
+    const uint32_t sequence = wave->issued[counter]++;
+    wave->done_at[counter][sequence % WC_MOST_OUTSTANDING] = INFINITY;
+    unit->queue[unit->queue_tail++ % WC_L1_QUEUE] =
+        (wc_request){wave, op, sequence, .not_before = not_before};
+}
+
+static void arrive(wc_chip *chip, wc_wave *wave)
+{
+    wc_slot *slot = wave->slot;
+    wave->is_at_barrier = true;
+    wave->ready_at = INFINITY;
+    if (++slot->arrived < slot->running)
+        return;
+    slot->arrived = 0;
+    const double release = chip->engine.now + chip->machine->micro.cu.barrier_cycles;
+    for (wc_wave *other = slot->waves; other < slot->waves + slot->running; other++) {
+        spend(chip, other, WC_STALL_BARRIER, other->free_at, release);
+        other->free_at = later(other->free_at, release);
+        other->is_at_barrier = false;
+        wc_wave_prepare(other);
+        wc_simd_wake(chip, other->simd, other->ready_at);
+    }
+}
+
+static void issue(wc_chip *chip, wc_wave *wave)
+{
+    static const wc_stall pipe_stalls[] = {WC_STALL_VECTOR_PIPE, WC_STALL_MATRIX_PIPE, WC_STALL_LDS_PIPE,
+                                           WC_STALL_LDS_PIPE,    WC_STALL_MEMORY_PIPE, WC_STALL_MEMORY_PIPE,
+                                           WC_STALL_MEMORY_PIPE, WC_STALL_BARRIER,     WC_STALL_NONE};
+    const wc_microarchitecture *micro = &chip->machine->micro;
+    const wc_op *op = wave->op++;
+    const double now = chip->engine.now;
+    spend(chip, wave, wave->cause, wave->free_at, wave->ready_at);
+    spend(chip, wave, pipe_stalls[op->kind], wave->ready_at, now);
+    wave->issued_at = ++wave->simd->issues;
+    if (op->kind == WC_OP_END) {
+        wc_wave_ended(chip, wave);
+        return;
+    }
+    wave->free_at = now + (op->kind == WC_OP_VECTOR ? op->latency : micro->cu.issue_cycles);
+    spend(chip, wave, WC_STALL_NONE, now, wave->free_at);
+    if (op->kind == WC_OP_BARRIER) {
+        arrive(chip, wave);
+        return;
+    }
+    if (op->kind == WC_OP_VECTOR) {
+        wc_resource_take(&wave->simd->vector, now, op->cycles);
+    } else if (op->kind == WC_OP_MATRIX) {
+        issue_matrix(chip, wave, op);
+    } else {
+        if (micro->cu.port_cycles > 0)
+            wc_resource_take(&wave->simd->vector, now, micro->cu.port_cycles);
+        count_site(chip, op);
+        (wc_op_is_global(op->kind) ? issue_global : issue_lds)(chip, wave, op);
+    }
+    wc_wave_prepare(wave);
+    if (wc_op_is_global(op->kind))
+        wc_l1_serve(chip, wave->simd->unit);
+}
+
+static uint64_t rank_of(const wc_chip *chip, const wc_wave *wave)
+{
+    return chip->scheduler->rank((wc_wave_standing){wave->age, wave->simd->issues - wave->issued_at});
+}
+
+void wc_simd_issue(wc_chip *chip, wc_simd *simd)
+{
+    const double now = chip->engine.now;
+    for (;;) {
+        wc_wave *chosen = NULL;
+        double next = INFINITY;
+        for (int i = 0; i < simd->wave_count; i++) {
+            wc_wave *wave = simd->waves[i];
+            if (wave->ready_at >= next)
+                continue;
+            const double time = later(wave->ready_at, pipe_ready_at(simd, wave->op));
+            if (time > now)
+                next = time < next ? time : next;
+            else if (!chosen || rank_of(chip, wave) < rank_of(chip, chosen))
+                chosen = wave;
+        }
+        if (!chosen) {
+            simd->wake_at = INFINITY;
+            wc_simd_wake(chip, simd, next);
+            return;
+        }
+        issue(chip, chosen);
+    }
+}

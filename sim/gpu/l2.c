@@ -1,0 +1,154 @@
+/* L2, the far cache behind it, and memory. Each is a queue, so latency grows with load. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "sim/gpu/chip.h"
+
+typedef enum { FROM_L2, FROM_FAR, FROM_NEIGHBOUR, FROM_MEMORY } line_source;
+
+bool wc_memory_init(wc_chip *chip)
+{
+    const wc_hardware *hardware = chip->machine->hardware;
+    const wc_microarchitecture *micro = &chip->machine->micro;
+    const wc_sample *sample = chip->sample;
+    wc_memory *memory = &chip->memory;
+    const double share = sample->chip_share, bytes_per_gb_s = 1e3 / hardware->clock_mhz;
+
+    /* A sample sees one slice of everything. Partitions that no compute unit uses lie idle. */
+    const double used =
+        fmin(hardware->l2.partitions, fmin(hardware->compute_units, (double)sample->workload->groups));
+    const double partitions = sample->is_exact ? used : 1,
+                 l2_share = share * used / hardware->l2.partitions / partitions;
+    const double near_bytes = hardware->l2.size_mb * WC_MIB * micro->l2.near_fraction;
+    const double far_bytes = WC_MIB * (hardware->l3.size_mb > 0      ? hardware->l3.size_mb
+                                       : micro->l2.near_fraction < 1 ? hardware->l2.size_mb
+                                                                     : 0);
+    const double far_rate = hardware->l3.bandwidth_gb_s > 0  ? hardware->l3.bandwidth_gb_s * bytes_per_gb_s
+                            : micro->far.bytes_per_cycle > 0 ? micro->far.bytes_per_cycle
+                                                             : hardware->l2.bytes_per_cycle;
+    const double queues = fmax(1, round(micro->memory.queues * share));
+    *memory = (wc_memory){
+        .partition_count = (size_t)partitions,
+        .queue_count = (size_t)queues,
+        .misses.count = (size_t)ceil(micro->l2.outstanding_misses * share),
+        .line_shift = (int)fmax(0, log2(micro->l2.line_bytes) - chip->machine->line_shift),
+        .l2_cycles_per_byte = 1 / (hardware->l2.bytes_per_cycle * micro->l2.efficiency * l2_share),
+        .far_cycles_per_byte = 1 / (far_rate * share),
+        .queue_cycles_per_byte =
+            queues / (hardware->memory.bandwidth_gb_s * bytes_per_gb_s * micro->memory.efficiency * share),
+        .latency_cycles = hardware->memory.latency_ns * hardware->clock_mhz / 1e3,
+        .near_share = wc_cache_hit_share(
+            sample->l2_footprint_bytes * hardware->l2.partitions / used / near_bytes, micro->l2.ways),
+        .far_share =
+            far_bytes > 0 ? wc_cache_hit_share(sample->footprint_bytes / far_bytes, micro->l2.ways) : 0,
+    };
+    memory->partitions = calloc(memory->partition_count, sizeof *memory->partitions);
+    memory->queues = calloc(memory->queue_count, sizeof *memory->queues);
+    memory->misses.free_at = calloc(memory->misses.count, sizeof(double));
+    bool is_ready = memory->partitions && memory->queues && memory->misses.free_at;
+    const double lines = near_bytes * l2_share / (1 << (chip->machine->line_shift + memory->line_shift));
+    for (size_t i = 0; is_ready && i < memory->partition_count; i++)
+        is_ready = wc_cache_init(&memory->partitions[i].tags, lines, micro->l2.ways);
+    return is_ready;
+}
+
+static double chance_of(uint64_t key)
+{
+    return wc_random_unit(&key);
+}
+
+/* Where a line that the tags lack comes from. The tags start empty, so what the previous launch left in L2
+ * is drawn by lot; in a sample, so is what other compute units have brought in. */
+static line_source source_of(const wc_chip *chip, size_t site, uint64_t line, size_t set, bool is_set_full)
+{
+    const wc_sample *sample = chip->sample;
+    const wc_memory *memory = &chip->memory;
+    if (sample->is_exact ? !is_set_full && chance_of(set) < memory->near_share
+                         : chance_of(3 * line) < memory->near_share)
+        return FROM_L2;
+    const wc_sharing sharing =
+        sample->is_exact || site >= sample->surveyed_sites ? (wc_sharing){1, 0} : sample->sharing[site];
+    const double lot = chance_of(3 * line + 1);
+    if (lot >= sharing.fetched + sharing.awaited)
+        return FROM_L2;
+    if (chance_of(3 * line + 2) < memory->far_share)
+        return lot < sharing.fetched ? FROM_FAR : FROM_L2;
+    return lot < sharing.fetched ? FROM_MEMORY : FROM_NEIGHBOUR;
+}
+
+/* Returns when memory starts on the request. */
+static double queue_in_memory(wc_chip *chip, uint64_t line, double bytes, bool is_write, double arrival)
+{
+    wc_memory *memory = &chip->memory;
+    struct wc_memory_queue *queue = &memory->queues[(wc_scramble(~line) >> 32) * memory->queue_count >> 32];
+    double *place = &memory->misses.free_at[memory->misses.next];
+    memory->misses.next = memory->misses.next + 1 < memory->misses.count ? memory->misses.next + 1 : 0;
+    const double cost = 1 + (queue->is_writing != is_write ? chip->machine->micro.memory.turnaround : 0);
+    queue->is_writing = is_write;
+    const double start =
+        wc_resource_take(&queue->server, fmax(arrival, *place), cost * bytes * memory->queue_cycles_per_byte);
+    *place = start + memory->latency_cycles;
+    chip->counts.memory_bytes += bytes;
+    return start;
+}
+
+/* Returns when the data would be back at the compute unit. */
+static double fetch(wc_chip *chip, line_source source, uint64_t line, double bytes, double start)
+{
+    wc_memory *memory = &chip->memory;
+    if (source == FROM_L2)
+        return start;
+    if (source == FROM_FAR)
+        return wc_resource_take(&memory->far_port, start, bytes * memory->far_cycles_per_byte) +
+               chip->machine->micro.far.latency_cycles;
+    return (source == FROM_MEMORY ? queue_in_memory(chip, line, bytes, false, start) : start) +
+           memory->latency_cycles;
+}
+
+double wc_l2_access(wc_chip *chip, wc_unit *unit, const wc_request *request, uint64_t l1_line,
+                    unsigned l1_sectors)
+{
+    const wc_machine *machine = chip->machine;
+    wc_memory *memory = &chip->memory;
+    const wc_op *op = request->op;
+    const bool is_store = op->kind == WC_OP_STORE;
+    const uint64_t line = (l1_line >> memory->line_shift) ^ request->wave->slot->salt;
+    const unsigned sectors = l1_sectors << ((l1_line & ((1U << memory->line_shift) - 1))
+                                            << (machine->line_shift - machine->sector_shift));
+    const double now = chip->engine.now, sector_bytes = 1 << machine->sector_shift;
+    const double bytes = __builtin_popcount(sectors) * sector_bytes;
+    const double cost = is_store || (op->flags & WC_OP_IS_ATOMIC) ? machine->micro.l2.store_cost : 1;
+    const double start =
+        wc_resource_take(&unit->partition->port, now, cost * bytes * memory->l2_cycles_per_byte);
+    const double passed =
+        is_store ? wc_resource_take(&unit->store_port, now, bytes / machine->micro.l1.store_bytes_per_cycle)
+                 : wc_resource_take(&unit->fill_port, now, bytes / machine->micro.l1.fill_bytes_per_cycle);
+
+    wc_cache *tags = &unit->partition->tags;
+    const size_t set = wc_cache_hashed_set(tags, line);
+    wc_cache_line *entry = wc_cache_find(tags, set, line);
+    if (!entry) {
+        entry = wc_cache_victim(tags, set, INFINITY);
+        const line_source source = source_of(chip, op->site, line, set, entry->used_at != 0);
+        wc_cache_replace(tags, entry, line);
+        entry->source = (uint8_t)source;
+    }
+    const double missing =
+        __builtin_popcount(sectors & ~(unsigned)(is_store ? entry->dirty : entry->sectors)) * sector_bytes;
+    entry->sectors |= (uint8_t)sectors;
+    if (is_store) {
+        /* A dirty sector's write-back is charged now, and holds the store up only where memory is behind. */
+        entry->dirty |= (uint8_t)sectors;
+        const double accepted = missing > 0 && entry->source == FROM_MEMORY
+                                    ? queue_in_memory(chip, line, missing, true, start)
+                                    : start;
+        memory->drained_at = fmax(memory->drained_at, fmax(accepted, passed));
+        return fmax(accepted, passed);
+    }
+    if (missing > 0)
+        entry->filled_at = fmax(entry->filled_at, fetch(chip, entry->source, line, missing, start));
+    chip->counts.l2_sectors += bytes / sector_bytes;
+    chip->counts.l2_hits +=
+        (bytes - (entry->source == FROM_MEMORY || entry->source == FROM_FAR ? missing : 0)) / sector_bytes;
+    return fmax(fmax(start, passed) + machine->hardware->l2.latency_cycles, entry->filled_at);
+}

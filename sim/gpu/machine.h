@@ -1,0 +1,38 @@
+/* A GPU as the simulator sees it: both parts of its device file, checked against each other. */
+#ifndef WC_SIM_GPU_MACHINE_H
+#define WC_SIM_GPU_MACHINE_H
+
+#include "kernels/executor/event.h"
+#include "model/device.h"
+#include "model/microarchitecture.h"
+
+enum { WC_MOST_BANKS = 256, WC_MOST_SECTORS = 8 };
+
+/* An LDS access is served in phases. Only lanes of one phase can conflict. */
+typedef struct {
+    uint64_t lanes[WC_MAX_WAVE_SIZE]; /* a bit per lane, for each phase */
+    int count, banks;
+} wc_lds_phases;
+
+typedef struct {
+    const wc_hardware *hardware;
+    wc_microarchitecture micro;
+    int wave_size, simds;
+    wc_lds_phases loads[WC_LDS_WIDTHS], stores[WC_LDS_WIDTHS];
+    int line_shift, sector_shift; /* base-2 logarithms of L1's line and sector */
+} wc_machine;
+
+/* The machine points into `device`. Refuses a device that is no GPU. */
+wc_status wc_machine_of(const wc_device *device, wc_machine *machine, wc_error *err);
+
+static inline uint64_t wc_all_lanes(int count)
+{
+    return count >= WC_MAX_WAVE_SIZE ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+/* Runs the next statement with `lane` set to each bit of `mask`, lowest first. */
+#define WC_EACH_LANE(lane, mask)                                                                             \
+    for (uint64_t lanes_left = (mask), lane = 0;                                                             \
+         lanes_left && ((lane) = (uint64_t)__builtin_ctzll(lanes_left), true); lanes_left &= lanes_left - 1)
+
+#endif

@@ -1,0 +1,43 @@
+/* The choices that a device file makes by name. A policy is one object here and a line in model/policies.def.
+ */
+#ifndef WC_SIM_GPU_POLICY_H
+#define WC_SIM_GPU_POLICY_H
+
+#include "sim/gpu/cache.h"
+
+/* One L1's state. */
+typedef struct {
+    wc_cache filter; /* tags without data: as many sets and ways as L1 */
+    int threshold, step;
+    uint64_t interval, accesses, misses;
+    double last_miss_share;
+} wc_bypass_state;
+
+typedef struct {
+    /* Whether a missing line gets a place in L1. NULL: always, and the filter is not made. */
+    bool (*admits)(wc_bypass_state *state, size_t set, uint64_t line);
+    /* Optional: is told of every lookup. */
+    void (*observe)(wc_bypass_state *state, bool is_hit);
+} wc_bypass_policy;
+
+typedef struct {
+    uint64_t age;          /* lower in waves that started earlier */
+    uint64_t issues_since; /* of its SIMD, since the wave last issued */
+} wc_wave_standing;
+
+typedef struct {
+    /* Among a SIMD's ready waves, the lowest rank issues. */
+    uint64_t (*rank)(wc_wave_standing wave);
+} wc_scheduler_policy;
+
+#define BYPASS(object, name) extern const wc_bypass_policy wc_bypass_##object;
+#define SCHEDULER(object, name) extern const wc_scheduler_policy wc_scheduler_##object;
+#include "model/policies.def"
+#undef BYPASS
+#undef SCHEDULER
+
+/* By the index of the device file's choice. */
+const wc_bypass_policy *wc_bypass_policy_at(int index);
+const wc_scheduler_policy *wc_scheduler_policy_at(int index);
+
+#endif

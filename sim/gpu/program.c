@@ -1,0 +1,280 @@
+#include "sim/gpu/program.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A run of vector instructions is one op up to this length. Longer ones would keep other waves out. */
+enum { VECTOR_RUN = 16 };
+
+wc_program *wc_program_new(const wc_machine *machine, wc_sites *sites, int wave_count, bool is_probe)
+{
+    wc_program *program = malloc(sizeof *program);
+    if (!program)
+        return NULL;
+    *program = (wc_program){machine, sites, .wave_count = wave_count, .is_probe = is_probe};
+    for (int wave = 0; wave < wave_count; wave++)
+        memset(program->waves[wave].wait, WC_NO_WAIT, WC_COUNTERS);
+    return program;
+}
+
+void wc_program_free(wc_program *program)
+{
+    if (!program)
+        return;
+    for (int wave = 0; wave < program->wave_count; wave++)
+        free(program->waves[wave].ops);
+    free(program->lines);
+    free(program);
+}
+
+static uint16_t site_index(wc_program *program, wc_site place, wc_op_kind kind, int lane_bytes)
+{
+    wc_sites *sites = program->sites;
+    for (size_t tried = 0, i = sites->last_found; tried < sites->count;
+         tried++, i = i + 1 < sites->count ? i + 1 : 0) {
+        const struct wc_access_site *site = &sites->items[i];
+        if (site->place.line == place.line && site->kind == kind && site->lane_bytes == lane_bytes &&
+            (site->place.file == place.file || strcmp(site->place.file, place.file) == 0))
+            return (uint16_t)(sites->last_found = i);
+    }
+    if (sites->count == WC_MOST_SITES) {
+        wc_error_set(&program->failure, WC_ERR_INPUT, "%s: more than %d lines touch memory", place.file,
+                     WC_MOST_SITES);
+        return 0;
+    }
+    if (!wc_reserve(&sites->items, &sites->capacity, sites->count + 1, sizeof *sites->items)) {
+        (void)wc_fail_memory(&program->failure);
+        return 0;
+    }
+    sites->items[sites->count] = (struct wc_access_site){place, kind, lane_bytes};
+    return (uint16_t)sites->count++;
+}
+
+static void append(wc_program *program, int wave, wc_op op)
+{
+    wc_wave_program *list = &program->waves[wave];
+    if (program->op_count >= WC_MOST_OPS || program->line_count >= WC_MOST_LINES)
+        wc_error_set(&program->failure, WC_ERR_INPUT,
+                     "one workgroup has more than %d instructions or touches more than %d lines; simulate a "
+                     "shorter loop",
+                     WC_MOST_OPS, WC_MOST_LINES);
+    else if (list->count == list->capacity &&
+             !wc_reserve(&list->ops, &list->capacity, list->count + 1, sizeof op))
+        (void)wc_fail_memory(&program->failure);
+    if (program->failure.status)
+        return;
+    memcpy(op.wait, list->wait, WC_COUNTERS);
+    memset(list->wait, WC_NO_WAIT, WC_COUNTERS);
+    const wc_counter counter = wc_counter_of(op.kind);
+    if (counter != WC_COUNTERS) {
+        wc_op_wait(&op, counter, WC_MOST_OUTSTANDING - 1);
+        list->issued[counter]++;
+    }
+    list->ops[list->count++] = op;
+    program->op_count++;
+}
+
+void wc_program_wait(wc_program *program, int wave, wc_counter counter, uint32_t outstanding)
+{
+    uint8_t *wait = &program->waves[wave].wait[counter];
+    if (outstanding < WC_MOST_OUTSTANDING && outstanding < *wait)
+        *wait = (uint8_t)outstanding;
+}
+
+/* `interval` is the time between two of the instructions when their wave is alone. */
+static void add_vector(wc_program *program, int wave, double instructions, double cycles, double interval)
+{
+    if (program->is_probe)
+        return;
+    for (double left = instructions; left > 0 && !program->failure.status;) {
+        const double run = fmin(left, VECTOR_RUN);
+        append(program, wave,
+               (wc_op){WC_OP_VECTOR, .cycles = (float)(run * cycles), .latency = (float)(run * interval)});
+        left -= run;
+    }
+}
+
+void wc_program_vector(wc_program *program, int wave, double instructions)
+{
+    const wc_microarchitecture *micro = &program->machine->micro;
+    add_vector(program, wave, instructions, micro->cu.vector_cycles,
+               fmax(micro->cu.vector_cycles, micro->cu.issue_cycles));
+}
+
+void wc_program_delay(wc_program *program, int wave, double cycles)
+{
+    if (cycles > 0)
+        append(program, wave, (wc_op){WC_OP_VECTOR, .latency = (float)cycles});
+}
+
+/* False, and a failure, where the machine lacks the type. */
+static bool count_flops(wc_program *program, wc_dtype dtype, double flops)
+{
+    const wc_hardware *hardware = program->machine->hardware;
+    const double peak = wc_flops_per_cycle(hardware, dtype);
+    if (!(peak > 0)) {
+        wc_error_set(&program->failure, WC_ERR_INPUT, "the kernel computes in %s, which %s does not have",
+                     wc_dtype_name(dtype), hardware->name);
+        return false;
+    }
+    program->flops += flops;
+    program->peak_cycles += flops / peak;
+    return true;
+}
+
+void wc_program_vector_flops(wc_program *program, int wave, wc_dtype dtype, double flops, double efficiency)
+{
+    const wc_machine *machine = program->machine;
+    const double *rates = machine->hardware->vector_flops_per_cycle;
+    /* A type without vector instructions of its own is computed in f32. */
+    const wc_dtype computed = rates[dtype] > 0 ? dtype : WC_F32;
+    const double rate = rates[computed] > 0 ? rates[computed] : wc_flops_per_cycle(machine->hardware, dtype);
+    const double cycles = machine->micro.cu.vector_cycles;
+    if (flops > 0 && count_flops(program, dtype, flops))
+        add_vector(program, wave, flops * machine->simds / rate / efficiency / cycles, cycles, cycles);
+}
+
+static int bank_cycles(const wc_machine *machine, int bytes)
+{
+    const int row_bytes = machine->loads[0].banks * WC_BANK_BYTES;
+    return (bytes + row_bytes - 1) / row_bytes;
+}
+
+void wc_program_matrix(wc_program *program, int wave, wc_dtype dtype, double flops, int lds_bytes,
+                       double efficiency)
+{
+    const wc_machine *machine = program->machine;
+    const double rate = machine->hardware->matrix_flops_per_cycle[dtype];
+    if (!(rate > 0)) {
+        wc_program_vector_flops(program, wave, dtype, flops, efficiency);
+        return;
+    }
+    if (program->is_probe || !count_flops(program, dtype, flops))
+        return;
+    const double cycles = flops * machine->simds / rate / efficiency;
+    const double blocked = machine->micro.matrix.vector_block_cycles[dtype];
+    const bool is_exclusive = blocked >= cycles;
+    if (dtype >= WC_TF32)
+        program->narrow_cycles += flops / rate;
+    append(program, wave,
+           (wc_op){WC_OP_MATRIX,
+                   (uint8_t)((lds_bytes ? WC_OP_IS_QUEUED : 0) | (is_exclusive ? WC_OP_WITHOUT_VECTOR : 0)),
+                   .lds_cycles = (uint16_t)bank_cycles(machine, lds_bytes), .cycles = (float)cycles,
+                   .latency = (float)fmax(cycles, machine->micro.matrix.latency_cycles[dtype]),
+                   .vector_cycles = (float)fmin(blocked, cycles)});
+}
+
+void wc_program_priced_lds(wc_program *program, int wave, wc_site place, wc_op_kind kind, int lane_bytes,
+                           wc_lds_cost cost)
+{
+    /* A store's address and data share the port. */
+    const wc_machine *machine = program->machine;
+    const double port_bytes =
+        machine->wave_size * (fmax(lane_bytes, WC_BANK_BYTES) + (kind == WC_OP_LDS_STORE ? 4 : 0));
+    const double port_rate = machine->micro.lds.port_bytes_per_cycle;
+    append(program, wave,
+           (wc_op){(uint8_t)kind, .lane_bytes = (uint8_t)lane_bytes,
+                   .site = site_index(program, place, kind, lane_bytes), .lds_cycles = (uint16_t)cost.cycles,
+                   .conflict_free_cycles = (uint16_t)cost.conflict_free_cycles,
+                   .cycles = (float)(port_rate > 0 ? port_bytes / port_rate : 0)});
+}
+
+void wc_program_lds(wc_program *program, int wave, wc_site place, const wc_lds_access *access)
+{
+    if (!program->is_probe)
+        wc_program_priced_lds(program, wave, place, access->is_store ? WC_OP_LDS_STORE : WC_OP_LDS_LOAD,
+                              access->bytes, wc_lds_cost_of(program->machine, access));
+}
+
+/* Appends the distinct lines of an access to the program's, and returns their count. */
+static size_t coalesce(wc_program *program, const wc_global_access *access)
+{
+    const wc_machine *machine = program->machine;
+    if (!wc_reserve(&program->lines, &program->line_capacity,
+                    program->line_count + (size_t)2 * WC_MAX_WAVE_SIZE, sizeof(wc_line))) {
+        (void)wc_fail_memory(&program->failure);
+        return 0;
+    }
+    wc_line *lines = program->lines + program->line_count;
+    const int sector_bits = machine->line_shift - machine->sector_shift;
+    size_t count = 0;
+    uint64_t last_sector = UINT64_MAX;
+    WC_EACH_LANE (lane, access->active) {
+        const uint64_t first = access->address[lane], last = first + (uint64_t)access->bytes - 1;
+        for (uint64_t sector = first >> machine->sector_shift; sector <= last >> machine->sector_shift;
+             sector++) {
+            if (sector == last_sector)
+                continue;
+            last_sector = sector;
+            size_t found = count;
+            while (found && lines[found - 1] >> WC_MOST_SECTORS != sector >> sector_bits)
+                found--;
+            if (!found) {
+                lines[count] = sector >> sector_bits << WC_MOST_SECTORS;
+                found = ++count;
+            }
+            lines[found - 1] |= UINT64_C(1) << (sector & ((1U << sector_bits) - 1));
+        }
+    }
+    program->line_count += count;
+    return count;
+}
+
+void wc_program_global(wc_program *program, int wave, wc_site place, const wc_global_access *access)
+{
+    if (program->failure.status)
+        return;
+    const wc_machine *machine = program->machine;
+    wc_op op = {(uint8_t)access->kind, (uint8_t)access->flags, .lane_bytes = (uint8_t)access->bytes,
+                .site = site_index(program, place, access->kind, access->bytes),
+                .first_line = (uint32_t)program->line_count};
+    op.line_count = (uint16_t)coalesce(program, access);
+    const double data_bytes = __builtin_popcountll(access->active) * fmax(access->bytes, WC_BANK_BYTES);
+    op.cycles = (float)fmax(data_bytes / machine->micro.l1.hit_bytes_per_cycle,
+                            op.line_count / machine->micro.l1.lines_per_cycle);
+    if (access->target && !program->is_probe) {
+        const wc_lds_cost cost = wc_lds_cost_of(machine, access->target);
+        op.lds_cycles = (uint16_t)cost.cycles;
+        op.conflict_free_cycles = (uint16_t)cost.conflict_free_cycles;
+    }
+    append(program, wave, op);
+}
+
+void wc_program_barrier(wc_program *program, int wave, wc_site place)
+{
+    wc_wave_program *list = &program->waves[wave];
+    list->barriers++;
+    list->last_barrier_site = site_index(program, place, WC_OP_BARRIER, 0);
+    wc_program_wait(program, wave, WC_COUNTER_LDS, 0);
+    append(program, wave, (wc_op){.kind = WC_OP_BARRIER});
+}
+
+static void check_barriers(wc_program *program)
+{
+    const wc_wave_program *most = program->waves, *least = program->waves;
+    for (int wave = 1; wave < program->wave_count; wave++) {
+        most = program->waves[wave].barriers > most->barriers ? &program->waves[wave] : most;
+        least = program->waves[wave].barriers < least->barriers ? &program->waves[wave] : least;
+    }
+    if (most->barriers == least->barriers)
+        return;
+    const wc_site place = program->sites->items[most->last_barrier_site].place;
+    wc_error_set(&program->failure, WC_ERR_INPUT,
+                 "%s:%d: barrier deadlock: wave %td reaches %u barriers, but wave %td ends after %u",
+                 place.file, place.line, most - program->waves, most->barriers, least - program->waves,
+                 least->barriers);
+}
+
+wc_status wc_program_finish(wc_program *program, wc_error *err)
+{
+    for (int wave = 0; wave < program->wave_count; wave++) {
+        memset(program->waves[wave].wait, 0, WC_COUNTERS);
+        append(program, wave, (wc_op){.kind = WC_OP_END});
+    }
+    if (!program->failure.status && !program->is_probe)
+        check_barriers(program);
+    if (program->failure.status && err)
+        *err = program->failure;
+    return program->failure.status;
+}
