@@ -23,7 +23,9 @@ typedef enum {
     WC_EVENT_COPY_COMMIT, /* closes a group of copies */
     WC_EVENT_COPY_WAIT,   /* until at most `count` groups are outstanding */
     WC_EVENT_MATRIX,
-    WC_EVENT_VECTOR, /* `count` vector instructions */
+    WC_EVENT_MATRIX_COMMIT, /* closes a group of matrix instructions that run in the background */
+    WC_EVENT_MATRIX_WAIT,   /* until at most `count` such groups are outstanding */
+    WC_EVENT_VECTOR,        /* `count` vector instructions */
     WC_EVENT_SHUFFLE,
     WC_EVENT_BARRIER
 } wc_event_kind;

@@ -29,6 +29,8 @@ void wc_lane_barrier(wc_site site);
 void wc_lane_wave_sync(wc_site site);
 void wc_lane_collective(const wc_collective *collective, void *operands, wc_site site);
 void wc_lane_matrix(const wc_collective *collective, void *operands, const void *accumulator, wc_site site);
+void wc_lane_matrix_commit(wc_site site);
+void wc_lane_matrix_wait(int pending_groups, wc_site site);
 void wc_lane_vector_work(int instructions, wc_site site);
 void wc_lane_global(wc_event_kind kind, bool active, const void *address, int bytes, wc_site site);
 void *wc_lane_lds(wc_event_kind kind, int offset, int bytes, wc_site site);

@@ -23,6 +23,17 @@ void wc_lane_vector_work(int instructions, wc_site site)
                          (wc_lane_record){site, WC_EVENT_VECTOR, true, instructions, 0, 0});
 }
 
+void wc_lane_matrix_commit(wc_site site)
+{
+    wc_lane_record_event(wc_running_lane(), (wc_lane_record){site, WC_EVENT_MATRIX_COMMIT, true, 0, 0, 0});
+}
+
+void wc_lane_matrix_wait(int pending_groups, wc_site site)
+{
+    wc_lane_record_event(wc_running_lane(),
+                         (wc_lane_record){site, WC_EVENT_MATRIX_WAIT, true, pending_groups, 0, 0});
+}
+
 static bool same_instruction(const wc_lane_record *a, const wc_lane_record *b)
 {
     return a->site.line == b->site.line && a->site.file == b->site.file && a->kind == b->kind &&
@@ -66,7 +77,8 @@ void wc_report_records(wc_workgroup *workgroup, int wave)
         lane->record_count = 0;
     }
     for (const wc_lane_record *next = choose_next(lanes, size); next; next = choose_next(lanes, size)) {
-        const bool counted = next->kind == WC_EVENT_VECTOR || next->kind == WC_EVENT_COPY_WAIT;
+        const bool counted = next->kind == WC_EVENT_VECTOR || next->kind == WC_EVENT_COPY_WAIT ||
+                             next->kind == WC_EVENT_MATRIX_WAIT;
         wc_wave_event event = {.kind = next->kind,
                                .site = next->site,
                                .wave = wave,

@@ -5,8 +5,12 @@
 
 #include "kernels/executor/executor.h"
 
-enum { PROBED_ACCESSES = 4, COPY_GROUPS = 16, RECENT = WC_MOST_OUTSTANDING };
+enum { PROBED_ACCESSES = 4, COMMIT_GROUPS = 16, RECENT = WC_MOST_OUTSTANDING };
 #define TF32_BITS 0xffffe000U
+
+typedef struct {
+    uint32_t issued[COMMIT_GROUPS], count; /* instructions before each commit */
+} commit_groups;
 
 /* Rings, indexed by the wave's count of such instructions. */
 typedef struct {
@@ -15,7 +19,7 @@ typedef struct {
         uint32_t word; /* the first that the first lane loaded */
         size_t op;
     } loads[RECENT];
-    uint32_t committed_copies[COPY_GROUPS], commits;
+    commit_groups copies, products;
 } wave_history;
 
 typedef struct {
@@ -126,13 +130,24 @@ static void add_shuffle(wc_program *program, const wc_wave_event *event)
         wave->ops[wave->count - 1].flags |= WC_OP_IS_SHUFFLE;
 }
 
+static void commit_or_wait(recorder *state, const wc_wave_event *event)
+{
+    const bool is_copy = event->kind == WC_EVENT_COPY_COMMIT || event->kind == WC_EVENT_COPY_WAIT;
+    const wc_counter counter = is_copy ? WC_COUNTER_COPY : WC_COUNTER_MATRIX;
+    commit_groups *groups = is_copy ? &state->waves[event->wave].copies : &state->waves[event->wave].products;
+    const uint32_t issued = state->program->waves[event->wave].issued[counter],
+                   pending = (uint32_t)event->count;
+    if (event->kind == WC_EVENT_COPY_COMMIT || event->kind == WC_EVENT_MATRIX_COMMIT)
+        groups->issued[groups->count++ % COMMIT_GROUPS] = issued;
+    else if (pending < groups->count && pending < COMMIT_GROUPS)
+        wc_program_wait(state->program, event->wave, counter,
+                        issued - groups->issued[(groups->count - 1 - pending) % COMMIT_GROUPS]);
+}
+
 static void take_event(void *context, const wc_wave_event *event)
 {
     recorder *state = context;
     wc_program *program = state->program;
-    wave_history *history = &state->waves[event->wave];
-    const uint32_t copies = program->waves[event->wave].issued[WC_COUNTER_COPY],
-                   groups = (uint32_t)event->count;
     wc_lds_access access;
     switch (program->failure.status ? WC_EVENT_NONE : event->kind) {
     case WC_EVENT_LDS_LOAD:
@@ -151,13 +166,10 @@ static void take_event(void *context, const wc_wave_event *event)
         add_global(state, event, WC_OP_COPY, event->bytes == 16 ? WC_OP_SKIPS_L1 : 0);
         break;
     case WC_EVENT_COPY_COMMIT:
-        history->committed_copies[history->commits++ % COPY_GROUPS] = copies;
-        break;
+    case WC_EVENT_MATRIX_COMMIT:
     case WC_EVENT_COPY_WAIT:
-        if (groups < history->commits && groups < COPY_GROUPS)
-            wc_program_wait(program, event->wave, WC_COUNTER_COPY,
-                            copies -
-                                history->committed_copies[(history->commits - 1 - groups) % COPY_GROUPS]);
+    case WC_EVENT_MATRIX_WAIT:
+        commit_or_wait(state, event);
         break;
     case WC_EVENT_MATRIX:
         add_matrix(state, event);
