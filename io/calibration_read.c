@@ -217,11 +217,11 @@ static void read_reference(section *in, wc_fit *fit)
 }
 
 /* On failure *fit is still the caller's to free. */
-static wc_status read_fit(const wc_settings *settings, const wc_kind *kind, bool is_parent, wc_fit **result,
-                          wc_error *err)
+static wc_status read_fit(const wc_settings *settings, const wc_kind *kind, const char *generation,
+                          wc_fit **result, wc_error *err)
 {
     section in = {.settings = settings, .err = err};
-    snprintf(in.prefix, sizeof in.prefix, "calibration.%s.%s", kind->name, is_parent ? "parent." : "");
+    snprintf(in.prefix, sizeof in.prefix, "calibration.%s.%s", kind->name, generation);
     wc_fit *fit = *result = calloc(1, sizeof *fit);
     if (!fit)
         return wc_fail_memory(err);
@@ -237,12 +237,16 @@ static wc_status read_fit(const wc_settings *settings, const wc_kind *kind, bool
     read_reference(&in, fit);
     read_tunings(&in, fit);
     read_ranges(&in, fit);
+    fit->correction_weight = number(&in, "", "correction_weight", 0, 1);
     read_forest(&in, "correction.", &fit->correction);
     read_forest(&in, "spread.", &fit->spread);
-    if (in.status || is_parent || !find(&in, "", "parent_weight"))
+    if (in.status || !find(&in, "", "parent_weight"))
         return in.status;
     fit->parent_weight = number(&in, "", "parent_weight", 0, 1);
-    return in.status ? in.status : read_fit(settings, kind, true, &fit->parent, err);
+    char older[PATH_BYTES / 2];
+    if (snprintf(older, sizeof older, "%sparent.", generation) >= (int)sizeof older)
+        refuse(&in, find(&in, "", "parent_weight"), "is nested too deeply");
+    return in.status ? in.status : read_fit(settings, kind, older, &fit->parent, err);
 }
 
 static wc_status read_section(const wc_settings *settings, wc_calibration *calibration, wc_error *err)
@@ -262,7 +266,7 @@ static wc_status read_section(const wc_settings *settings, wc_calibration *calib
         }
         calibration->hash = wc_hash(calibration->hash, setting->value, strlen(setting->value));
         if (!calibration->fits[wc_kind_index(kind)])
-            status = read_fit(settings, kind, false, &calibration->fits[wc_kind_index(kind)], err);
+            status = read_fit(settings, kind, "", &calibration->fits[wc_kind_index(kind)], err);
     }
     return status;
 }

@@ -91,6 +91,7 @@ static void write_fit(wc_text *out, int depth, const char *key, const wc_fit *fi
     write_reference(out, depth, fit->reference);
     write_tunings(out, depth, fit);
     write_ranges(out, depth, fit);
+    LINE(depth, "correction_weight: %.4g\n", fit->correction_weight);
     write_forest(out, depth, "correction", &fit->correction);
     write_forest(out, depth, "spread", &fit->spread);
     if (fit->parent)

@@ -78,7 +78,7 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
         fade = physics_only ? 0 : wc_correction_fade(correction.distance);
     }
     if (fade > 0) {
-        correction.log_ratio = fade * wc_forest_predict(&fit->correction, features);
+        correction.log_ratio = fade * fit->correction_weight * wc_forest_predict(&fit->correction, features);
         spread = wc_min(exp(fade * wc_forest_predict(&fit->spread, features)), fit->widest_spread);
     }
     correction.reach = (wc_reach){

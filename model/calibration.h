@@ -19,16 +19,17 @@ typedef struct {
 
 typedef struct wc_fit {
     const wc_kind *kind;
-    wc_device *reference; /* the hardware that was measured */
-    wc_tuning *tunings;   /* by wc_tuning_index */
-    wc_forest correction; /* log of measured over physics, after the inherited correction */
-    wc_forest spread;     /* log of the factor by which this problem's interval differs from `reach` */
-    double widest_spread; /* the limit of that factor */
+    wc_device *reference;     /* the hardware that was measured */
+    wc_tuning *tunings;       /* by wc_tuning_index */
+    wc_forest correction;     /* log of measured over physics, after the inherited correction */
+    double correction_weight; /* below 1 where cross-validation trusts the trees only in part */
+    wc_forest spread;         /* log of the factor by which this problem's interval differs from `reach` */
+    double widest_spread;     /* the limit of that factor */
     wc_reach reach, physics_reach;
     wc_range *ranges;
     size_t range_count;
     double row_count, mean_error_pct, median_error_pct; /* cross-validated */
-    /* The fit that this one started from, whose correction still applies with this weight. It has no parent.
+    /* The fit that this one started from, whose correction still applies with this weight.
      */
     struct wc_fit *parent;
     double parent_weight;

@@ -1,0 +1,226 @@
+#include "calibrate/offset_fit.h"
+
+#include <gsl/gsl_multifit_nlinear.h>
+#include <stdlib.h>
+
+#include "base/numeric.h"
+#include "model/physics.h"
+
+enum { PARAMETERS = WC_PARAMETER_COUNT, MOST_ITERATIONS = 12 };
+/* The loss on log time is quadratic within SOFTNESS and linear beyond, where ERROR_SCALE costs one unit. */
+#define SOFTNESS 0.05
+#define ERROR_SCALE 0.15
+/* Where a row names its solver, that lowering alone is also held to the time, with this weight. */
+#define SOLVER_WEIGHT 0.7
+#define LOGIT_STEP 1e-3
+#define LEAST_PROGRESS 2e-3
+
+/* The plan that decides a residual. Derivatives retime it instead of searching all plans again. */
+typedef struct {
+    wc_plan plan;
+    size_t set;
+    bool is_moving; /* false if the deciding lowering is outside the group */
+    double time_us, slope;
+} decider;
+
+typedef struct {
+    const wc_offset_problem *problem;
+    wc_tuning *tunings; /* per set: at the offset, then with each parameter stepped */
+    decider *deciders;
+    size_t residual_count;
+} evaluation;
+
+wc_tuning wc_logits_of(const wc_tuning *tuning)
+{
+    wc_tuning logits;
+    for (int i = 0; i < PARAMETERS; i++) {
+        const wc_parameter *bounds = &wc_parameters[i];
+        const double share =
+            wc_clamp((tuning->value[i] - bounds->least) / (bounds->most - bounds->least), 1e-7, 1 - 1e-4);
+        logits.value[i] = log(share / (1 - share));
+    }
+    return logits;
+}
+
+static double parameter_of(int index, double logit)
+{
+    const wc_parameter *bounds = &wc_parameters[index];
+    return bounds->least + (bounds->most - bounds->least) / (1 + exp(-logit));
+}
+
+wc_tuning wc_tuning_of(const wc_tuning *logits)
+{
+    wc_tuning tuning;
+    for (int i = 0; i < PARAMETERS; i++)
+        tuning.value[i] = parameter_of(i, logits->value[i]);
+    return tuning;
+}
+
+size_t wc_fit_row_set(const wc_fit_row *row, size_t lowering)
+{
+    return row->first_set + wc_tuning_index(lowering, WC_F64, 0);
+}
+
+double wc_lowering_us(const wc_problem *problem, size_t lowering, const wc_hardware *hardware,
+                      const wc_tuning *tuning, wc_plan *plan)
+{
+    wc_timing timing;
+    plan->count = 0;
+    problem->kind->lowerings[lowering]->lower(problem, hardware, tuning, plan);
+    wc_time_plan(plan, hardware, tuning, &timing);
+    return plan->count ? timing.time_us : (double)INFINITY;
+}
+
+/* The solver works in units of the prior's width, so that the prior is the identity. */
+static double offset_at(const evaluation *state, const gsl_vector *position, int index)
+{
+    return gsl_vector_get(position, (size_t)index) * state->problem->freedom * wc_parameters[index].spread;
+}
+
+static void move_to(evaluation *state, const gsl_vector *position)
+{
+    const wc_offset_problem *problem = state->problem;
+    for (size_t set = 0; set < problem->set_count; set++) {
+        if (!problem->is_member[set])
+            continue;
+        wc_tuning logits = problem->logits[set], *tunings = &state->tunings[set * (PARAMETERS + 1)];
+        for (int i = 0; i < PARAMETERS; i++)
+            logits.value[i] += offset_at(state, position, i);
+        tunings[0] = wc_tuning_of(&logits);
+        for (int i = 0; i < PARAMETERS; i++) {
+            tunings[i + 1] = tunings[0];
+            tunings[i + 1].value[i] = parameter_of(i, logits.value[i] + LOGIT_STEP);
+        }
+    }
+}
+
+/* The signed root of the loss, whose square least squares then sums. */
+static double residual_of(decider *decided, double target_us, double weight)
+{
+    const double error = wc_clamp(log(decided->time_us / target_us), -20, 20);
+    const double root = sqrt(SOFTNESS * SOFTNESS + error * error);
+    const double gain = weight * sqrt(2 / (ERROR_SCALE * (root + SOFTNESS)));
+    decided->slope = gain * (root + SOFTNESS) / (2 * root);
+    return gain * error;
+}
+
+static int residuals(const gsl_vector *position, void *context, gsl_vector *out)
+{
+    evaluation *state = context;
+    const wc_offset_problem *problem = state->problem;
+    move_to(state, position);
+    size_t next = 0;
+    for (size_t r = 0; r < problem->row_count; r++) {
+        const wc_fit_row *row = problem->rows[r];
+        const bool has_solver = row->sample->solver != WC_NO_SOLVER;
+        decider *fastest = &state->deciders[next], candidate;
+        fastest->time_us = INFINITY;
+        for (size_t lowering = 0; lowering < WC_MOST_LOWERINGS; lowering++) {
+            const bool is_solver = (int)lowering == row->sample->solver;
+            if (!isfinite(row->lowering_us[lowering]) && !is_solver)
+                continue;
+            candidate.set = wc_fit_row_set(row, lowering);
+            candidate.is_moving = problem->is_member[candidate.set];
+            candidate.time_us =
+                candidate.is_moving
+                    ? wc_lowering_us(&row->sample->problem, lowering, problem->hardware,
+                                     &state->tunings[candidate.set * (PARAMETERS + 1)], &candidate.plan)
+                    : row->lowering_us[lowering];
+            if (candidate.time_us < fastest->time_us)
+                *fastest = candidate;
+            if (is_solver)
+                fastest[1] = candidate;
+        }
+        gsl_vector_set(out, next++, residual_of(fastest, row->target_us, 1));
+        if (has_solver)
+            gsl_vector_set(out, next++, residual_of(fastest + 1, row->target_us, SOLVER_WEIGHT));
+    }
+    for (size_t i = 0; i < PARAMETERS; i++)
+        gsl_vector_set(out, next + i, gsl_vector_get(position, i));
+    return GSL_SUCCESS;
+}
+
+/* GSL asks for this only where it has just evaluated the residuals. */
+static int jacobian(const gsl_vector *position, void *context, gsl_matrix *out)
+{
+    (void)position;
+    const evaluation *state = context;
+    gsl_matrix_set_zero(out);
+    for (size_t r = 0; r < state->residual_count; r++) {
+        const decider *decided = &state->deciders[r];
+        for (size_t i = 0; i < PARAMETERS && decided->is_moving && isfinite(decided->time_us); i++) {
+            wc_timing stepped;
+            wc_time_plan(&decided->plan, state->problem->hardware,
+                         &state->tunings[decided->set * (PARAMETERS + 1) + i + 1], &stepped);
+            gsl_matrix_set(out, r, i,
+                           decided->slope * (stepped.time_us / decided->time_us - 1) / LOGIT_STEP *
+                               state->problem->freedom * wc_parameters[i].spread);
+        }
+    }
+    for (size_t i = 0; i < PARAMETERS; i++)
+        gsl_matrix_set(out, state->residual_count + i, i, 1);
+    return GSL_SUCCESS;
+}
+
+static double cost_of(const gsl_multifit_nlinear_workspace *solver)
+{
+    double cost = 0;
+    for (size_t i = 0; i < solver->f->size; i++)
+        cost += gsl_vector_get(solver->f, i) * gsl_vector_get(solver->f, i);
+    return cost;
+}
+
+static uint32_t undetermined_of(const gsl_multifit_nlinear_workspace *solver)
+{
+    double storage[PARAMETERS * PARAMETERS];
+    gsl_matrix_view covariance = gsl_matrix_view_array(storage, PARAMETERS, PARAMETERS);
+    gsl_multifit_nlinear_covar(solver->J, 0, &covariance.matrix);
+    uint32_t undetermined = 0;
+    for (size_t i = 0; i < PARAMETERS; i++)
+        undetermined |= (uint32_t)(gsl_matrix_get(&covariance.matrix, i, i) > 0.5) << i;
+    return undetermined;
+}
+
+wc_status wc_fit_offset(const wc_offset_problem *problem, wc_tuning *offset, uint32_t *undetermined,
+                        wc_error *err)
+{
+    evaluation state = {.problem = problem, .residual_count = problem->row_count};
+    for (size_t r = 0; r < problem->row_count; r++)
+        state.residual_count += problem->rows[r]->sample->solver != WC_NO_SOLVER;
+    state.tunings = malloc(problem->set_count * (PARAMETERS + 1) * sizeof *state.tunings);
+    state.deciders = calloc(state.residual_count + 1, sizeof *state.deciders);
+    gsl_multifit_nlinear_fdf functions = {.f = residuals,
+                                          .df = jacobian,
+                                          .n = state.residual_count + PARAMETERS,
+                                          .p = PARAMETERS,
+                                          .params = &state};
+    gsl_multifit_nlinear_parameters method = gsl_multifit_nlinear_default_parameters();
+    /* The prior keeps the normal equations well conditioned, and has scaled the parameters already. */
+    method.solver = gsl_multifit_nlinear_solver_cholesky;
+    method.scale = gsl_multifit_nlinear_scale_levenberg;
+    gsl_multifit_nlinear_workspace *solver =
+        state.tunings && state.deciders
+            ? gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method, functions.n, PARAMETERS)
+            : NULL;
+    if (solver) {
+        double start[PARAMETERS];
+        for (int i = 0; i < PARAMETERS; i++)
+            start[i] = offset->value[i] / (problem->freedom * wc_parameters[i].spread);
+        const gsl_vector_view position = gsl_vector_view_array(start, PARAMETERS);
+        gsl_multifit_nlinear_init(&position.vector, &functions, solver);
+        for (int iteration = 0, slow = 0; iteration < MOST_ITERATIONS && slow < 2; iteration++) {
+            const double before = cost_of(solver);
+            if (gsl_multifit_nlinear_iterate(solver) != GSL_SUCCESS)
+                break;
+            slow = cost_of(solver) > before * (1 - LEAST_PROGRESS) ? slow + 1 : 0;
+        }
+        for (int i = 0; i < PARAMETERS; i++)
+            offset->value[i] = offset_at(&state, solver->x, i);
+        if (undetermined)
+            *undetermined = undetermined_of(solver);
+        gsl_multifit_nlinear_free(solver);
+    }
+    free(state.tunings);
+    free(state.deciders);
+    return solver ? WC_OK : wc_fail_memory(err);
+}

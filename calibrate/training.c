@@ -1,0 +1,126 @@
+#include "calibrate/training.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "calibrate/boost.h"
+
+enum { LEAST_ROWS_FOR_TREES = 40 };
+/* Tree nodes of one kind, and of a fit on top of another. They keep a device file under 2 MB. */
+enum { MOST_NODES = 1000 << 7, MOST_NODES_ON_A_PARENT = 400 << 5 };
+
+static wc_boost_settings boost_settings(const wc_training *training)
+{
+    const size_t rows = training->all_row_count;
+    wc_boost_settings settings = {.depth = rows < 600     ? 4
+                                           : rows < 2500  ? 5
+                                           : rows < 12000 ? 6
+                                                          : 7,
+                                  .tree_count = rows < LEAST_ROWS_FOR_TREES ? 0
+                                                : rows < 600                ? 200
+                                                : rows < 2500               ? 480
+                                                                            : 1000,
+                                  .learning_rate = rows < 600 ? 0.04 : 0.06,
+                                  .softness = 0.05};
+    const size_t most_nodes = training->parent ? MOST_NODES_ON_A_PARENT : MOST_NODES;
+    if (training->parent && settings.depth > 5)
+        settings.depth = 5;
+    if (settings.tree_count << settings.depth > most_nodes)
+        settings.tree_count = most_nodes >> settings.depth;
+    return settings;
+}
+
+static bool widen_range(wc_fit *fit, size_t *capacity, const wc_problem *problem, const float *extents)
+{
+    const wc_dtype dtype = wc_problem_dtype(problem);
+    const unsigned variant = problem->kind->variant ? problem->kind->variant(problem) : 0;
+    size_t index = 0;
+    while (index < fit->range_count &&
+           (fit->ranges[index].dtype != dtype || fit->ranges[index].variant != variant))
+        index++;
+    const bool is_new = index == fit->range_count;
+    if (is_new && !wc_reserve(&fit->ranges, capacity, index + 1, sizeof *fit->ranges))
+        return false;
+    fit->range_count += is_new;
+    wc_range *range = &fit->ranges[index];
+    range->dtype = dtype;
+    range->variant = variant;
+    for (size_t i = 0; i < WC_MOST_EXTENTS; i++) {
+        range->low[i] = is_new ? extents[i] : fminf(range->low[i], extents[i]);
+        range->high[i] = is_new ? extents[i] : fmaxf(range->high[i], extents[i]);
+    }
+    return true;
+}
+
+/* Turns `targets` from times into what the physics leaves of them. */
+static wc_status fit_correction(const wc_training *training, const wc_sample *const *samples, size_t count,
+                                double *targets, wc_fit *fit, wc_error *err)
+{
+    const wc_hardware *hardware = &training->device->hardware;
+    float *features = malloc(count * WC_FEATURE_COUNT * sizeof *features);
+    wc_status status = features ? WC_OK : wc_fail_memory(err);
+    size_t range_capacity = 0;
+    for (size_t row = 0; !status && row < count; row++) {
+        const wc_problem *problem = &samples[row]->problem;
+        float *own = &features[row * WC_FEATURE_COUNT];
+        wc_physics physics;
+        wc_physics_of(problem, hardware, fit->tunings, &physics);
+        wc_features_of(problem, hardware, &physics, own);
+        targets[row] = wc_clamp(log(targets[row] / physics.timing.time_us), -log(WC_MOST_CORRECTION),
+                                log(WC_MOST_CORRECTION));
+        if (!widen_range(fit, &range_capacity, problem, wc_feature_extents(own)))
+            status = wc_fail_memory(err);
+    }
+    const wc_boost_settings settings = boost_settings(training);
+    if (!status)
+        status = wc_boost(training->library, &(wc_boost_rows){features, targets, count}, &settings,
+                          &fit->correction, err);
+    free(features);
+    return status;
+}
+
+wc_status wc_train(const wc_training *training, const wc_sample *const *samples, size_t count,
+                   wc_fit **result, wc_lowering_support *support, wc_error *err)
+{
+    const wc_kind *kind = samples[0]->problem.kind;
+    const wc_hardware *hardware = &training->device->hardware;
+    wc_fit *fit = calloc(1, sizeof *fit);
+    double *targets = malloc(count * sizeof *targets);
+    if (fit)
+        *fit = (wc_fit){.kind = kind,
+                        .reference = (wc_device *)training->device,
+                        .tunings = wc_default_tunings(kind, hardware),
+                        .widest_spread = 1,
+                        .parent = (wc_fit *)training->parent,
+                        .parent_weight = training->parent_weight};
+    wc_status status = fit && fit->tunings && targets ? WC_OK : wc_fail_memory(err);
+    if (!status && training->start)
+        memcpy(fit->tunings, training->start->tunings, wc_tuning_count(kind) * sizeof *fit->tunings);
+    for (size_t row = 0; !status && row < count; row++) {
+        const double inherited =
+            fit->parent ? wc_fit_correct(fit->parent, &samples[row]->problem, NULL, false).log_ratio : 0;
+        targets[row] = samples[row]->time_us * exp(-fit->parent_weight * inherited);
+    }
+    if (!status && !training->keeps_physics)
+        status =
+            wc_fit_physics(&(wc_physics_task){samples, targets, count, hardware, training->start != NULL},
+                           fit->tunings, support, err);
+    if (!status)
+        status = fit_correction(training, samples, count, targets, fit, err);
+    free(targets);
+    if (status)
+        wc_trained_free(fit);
+    else
+        *result = fit;
+    return status;
+}
+
+void wc_trained_free(wc_fit *fit)
+{
+    if (fit) {
+        fit->reference = NULL;
+        fit->parent = NULL;
+    }
+    wc_fit_free(fit);
+}
