@@ -4,6 +4,7 @@
 #define MODULES(X)                                                                                           \
     X(wc_measure_micro)                                                                                      \
     X(wc_measure_winograd)                                                                                   \
+    X(wc_measure_vbatched)                                                                                   \
     X(wc_measure_gemm)                                                                                       \
     X(wc_measure_conv)
 

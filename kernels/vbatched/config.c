@@ -1,0 +1,180 @@
+#include "kernels/vbatched/config.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define FAMILY(...) {__VA_ARGS__},
+static const wc_vbatched_family families[] = {WC_VBATCHED_FAMILIES(FAMILY)};
+
+const char *wc_vbatched_technique_name(int index)
+{
+    static const char *const names[WC_VBATCHED_TECHNIQUES] = {"occupancy", "flexible", "sort_up",
+                                                              "split_down", "early_start"};
+    return names[index];
+}
+
+const char *wc_vbatched_config_format(const wc_vbatched_config *config, char text[WC_VBATCHED_CONFIG_BYTES])
+{
+    snprintf(text, WC_VBATCHED_CONFIG_BYTES, "%dx%dx%d-s%d", config->tile_m, config->tile_n, config->tile_k,
+             config->stages);
+    for (int i = 0; i < WC_VBATCHED_TECHNIQUES; i++)
+        if (config->off >> i & 1)
+            wc_list_append(text, WC_VBATCHED_CONFIG_BYTES, "-no_", wc_vbatched_technique_name(i));
+    if (config->magma_style)
+        wc_list_append(text, WC_VBATCHED_CONFIG_BYTES, "-", "magma_style");
+    return text;
+}
+
+/* Moves past `word` if the text starts with it. */
+static bool skip(const char **text, const char *word)
+{
+    const bool found = strncmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+static bool read_count(const char **text, const char *before, int *count)
+{
+    const size_t digits = skip(text, before) ? strspn(*text, "0123456789") : 0;
+    if (digits < 1 || digits > 3)
+        return false;
+    *count = (int)strtol(*text, NULL, 10);
+    *text += digits;
+    return true;
+}
+
+static bool read_switch(const char **text, wc_vbatched_config *config)
+{
+    if (skip(text, "-magma_style"))
+        return config->magma_style = true;
+    const bool is_off = skip(text, "-no_");
+    for (int i = 0; is_off && i < WC_VBATCHED_TECHNIQUES; i++)
+        if (skip(text, wc_vbatched_technique_name(i)))
+            return config->off |= 1u << i;
+    return false;
+}
+
+wc_status wc_vbatched_config_parse(const char *text, wc_vbatched_config *config, wc_error *err)
+{
+    wc_vbatched_config read = {0};
+    const char *at = text;
+    bool valid = read_count(&at, "", &read.tile_m) && read_count(&at, "x", &read.tile_n) &&
+                 read_count(&at, "x", &read.tile_k) && read_count(&at, "-s", &read.stages);
+    while (valid && *at)
+        valid = read_switch(&at, &read);
+    if (!valid)
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "config is '%s', must be a tile and stages such as 64x64x32-s2, then any of "
+            "-no_occupancy, -no_flexible, -no_sort_up, -no_split_down, -no_early_start, -magma_style",
+            text);
+    *config = read;
+    return WC_OK;
+}
+
+/* Asynchronous copies need a second buffer. Without them, loads wait in registers and a third is of no use.
+ */
+static int least_stages(int wave_size)
+{
+    return wave_size == 32 ? 2 : 1;
+}
+
+static int most_stages(const wc_vbatched_family *family, const wc_vbatched_batch *batch,
+                       const wc_vbatched_target *target)
+{
+    int stages = family->wave_size == 32 ? WC_VBATCHED_MOST_STAGES : 2;
+    while (stages > 0 &&
+           (size_t)wc_vbatched_lds_bytes(*family, batch->trans_a, batch->trans_b, stages) > target->lds_bytes)
+        stages--;
+    return stages;
+}
+
+static bool serves(const wc_vbatched_family *family, const wc_vbatched_batch *batch,
+                   const wc_vbatched_target *target)
+{
+    return family->wave_size == target->wave_size && family->element_bytes == (int)batch->type;
+}
+
+size_t wc_vbatched_configs(const wc_vbatched_batch *batch, const wc_vbatched_target *target,
+                           wc_vbatched_config configs[WC_VBATCHED_MOST_CONFIGS])
+{
+    size_t count = 0;
+    for (const wc_vbatched_family *f = families; f < families + WC_COUNT(families); f++)
+        for (int stages = least_stages(f->wave_size);
+             serves(f, batch, target) && stages <= most_stages(f, batch, target); stages++)
+            configs[count++] = (wc_vbatched_config){f->tile_m, f->tile_n, f->tile_k, stages, 0, false};
+    return count;
+}
+
+static wc_status refuse(const wc_vbatched_config *config, const wc_vbatched_batch *batch,
+                        const wc_vbatched_target *target, wc_error *err)
+{
+    wc_vbatched_config valid[WC_VBATCHED_MOST_CONFIGS];
+    char text[WC_VBATCHED_CONFIG_BYTES], list[512] = "";
+    const size_t count = wc_vbatched_configs(batch, target, valid);
+    for (size_t i = 0; i < count; i++)
+        wc_list_append(list, sizeof list, ", ", wc_vbatched_config_format(&valid[i], text));
+    return wc_fail(err, WC_ERR_INPUT, "config is %s; for f%d on this card it must be one of: %s",
+                   wc_vbatched_config_format(config, text), 8 * (int)batch->type,
+                   count ? list : "(none fits its LDS)");
+}
+
+wc_status wc_vbatched_config_check(const wc_vbatched_config *config, const wc_vbatched_batch *batch,
+                                   const wc_vbatched_target *target, wc_vbatched_family *family,
+                                   wc_error *err)
+{
+    for (const wc_vbatched_family *f = families; f < families + WC_COUNT(families); f++) {
+        if (serves(f, batch, target) && f->tile_m == config->tile_m && f->tile_n == config->tile_n &&
+            f->tile_k == config->tile_k && config->stages >= least_stages(f->wave_size) &&
+            config->stages <= most_stages(f, batch, target)) {
+            *family = *f;
+            return WC_OK;
+        }
+    }
+    return refuse(config, batch, target, err);
+}
+
+void wc_vbatched_selection_keys(const wc_vbatched_summary *summary, int compute_units,
+                                float keys[WC_VBATCHED_KEYS])
+{
+    keys[0] = log2f((float)(summary->cells / compute_units) + 0.5f);
+    keys[1] = log2f((float)summary->mean_side + 8.0f);
+    keys[2] = log2f((float)summary->most_k + 8.0f);
+}
+
+wc_vbatched_config wc_vbatched_select(const wc_vbatched_batch *batch, const wc_vbatched_summary *summary,
+                                      const wc_vbatched_target *target)
+{
+    static const struct {
+        int wave_size, element_bytes;
+        float keys[WC_VBATCHED_KEYS];
+        int tile_m, tile_n, tile_k, stages;
+    } points[] = {
+#include "kernels/vbatched/selection.def"
+    };
+    float keys[WC_VBATCHED_KEYS], least_distance = INFINITY;
+    wc_vbatched_selection_keys(summary, target->compute_units, keys);
+    wc_vbatched_config nearest = {0};
+    for (size_t i = 0; i < WC_COUNT(points); i++) {
+        if (points[i].wave_size != target->wave_size || points[i].element_bytes != (int)batch->type)
+            continue;
+        float distance = 0.0f;
+        for (int key = 0; key < WC_VBATCHED_KEYS; key++)
+            distance += (keys[key] - points[i].keys[key]) * (keys[key] - points[i].keys[key]);
+        if (distance >= least_distance)
+            continue;
+        least_distance = distance;
+        nearest = (wc_vbatched_config){
+            points[i].tile_m, points[i].tile_n, points[i].tile_k, points[i].stages, 0, false};
+    }
+    /* The table was made for one card of each wave size, and another may have less LDS. */
+    const wc_vbatched_family family = {
+        target->wave_size, (int)batch->type, nearest.tile_m, nearest.tile_n, nearest.tile_k, 0, 0};
+    const int stages = most_stages(&family, batch, target);
+    nearest.stages = nearest.stages < stages ? nearest.stages : stages;
+    return nearest;
+}

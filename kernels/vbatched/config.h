@@ -1,0 +1,34 @@
+/* The configurations of the batched GEMM: their names, which ones a card can run, and which one to take. */
+#ifndef WC_KERNELS_VBATCHED_CONFIG_H
+#define WC_KERNELS_VBATCHED_CONFIG_H
+
+#include "kernels/vbatched/planner.h"
+
+enum { WC_VBATCHED_CONFIG_BYTES = 128, WC_VBATCHED_MOST_CONFIGS = 32, WC_VBATCHED_TECHNIQUES = 5 };
+
+/* The name of the technique whose flag is 1 << index. */
+const char *wc_vbatched_technique_name(int index);
+
+/* Returns `text`. */
+const char *wc_vbatched_config_format(const wc_vbatched_config *config, char text[WC_VBATCHED_CONFIG_BYTES]);
+
+/* Finds the configuration's kernel, or fails with the tiles that there are. Reads no matrix of `batch`. */
+wc_status wc_vbatched_config_check(const wc_vbatched_config *config, const wc_vbatched_batch *batch,
+                                   const wc_vbatched_target *target, wc_vbatched_family *family,
+                                   wc_error *err);
+
+/* Every tile and number of stages that the target can run, with all techniques on. Returns their count. */
+size_t wc_vbatched_configs(const wc_vbatched_batch *batch, const wc_vbatched_target *target,
+                           wc_vbatched_config configs[WC_VBATCHED_MOST_CONFIGS]);
+
+/* What the selection table is indexed by: base-2 logarithms of the cells per compute unit, the mean side and
+ * the greatest k. */
+enum { WC_VBATCHED_KEYS = 3 };
+void wc_vbatched_selection_keys(const wc_vbatched_summary *summary, int compute_units,
+                                float keys[WC_VBATCHED_KEYS]);
+
+/* The winner at the nearest point of selection.def. */
+wc_vbatched_config wc_vbatched_select(const wc_vbatched_batch *batch, const wc_vbatched_summary *summary,
+                                      const wc_vbatched_target *target);
+
+#endif

@@ -1,0 +1,6 @@
+#include "kernels/vbatched/gemm.cuh"
+
+wc_kernel WC_WAVE_EXPORT(wc_vbatched_kernel_f16)(wc_vbatched_family family, bool trans_a, bool trans_b)
+{
+    return find_kernel<wc_half>(family, trans_a, trans_b);
+}

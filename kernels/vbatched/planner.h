@@ -1,0 +1,48 @@
+/* Turns a batch into one launch. It needs no card and reads no operand, so the model and the simulator use
+ * the very plan that runs. */
+#ifndef WC_KERNELS_VBATCHED_PLANNER_H
+#define WC_KERNELS_VBATCHED_PLANNER_H
+
+#include "kernels/vbatched/tiles.h"
+#include "wavecast/vbatched.h"
+
+typedef struct {
+    int wave_size, compute_units;
+    size_t lds_bytes; /* the most that one workgroup may have */
+} wc_vbatched_target;
+
+/* A cell is a unit by a unit of C. Empty matrices count for nothing. */
+typedef struct {
+    size_t matrices;
+    double cells;
+    double work;      /* cells times their depth: k, and a little for storing C */
+    double mean_side; /* the shorter of m and n, weighted by work */
+    int most_m, most_n, most_k;
+} wc_vbatched_summary;
+
+/* Also checks every matrix. */
+wc_status wc_vbatched_summarise(const wc_vbatched_batch *batch, wc_vbatched_summary *summary, wc_error *err);
+
+enum { WC_VBATCHED_RANKS = 64 };
+
+typedef struct {
+    wc_vbatched_config config;
+    wc_vbatched_family family;
+    int lds_bytes;
+    size_t record_count;
+    unsigned grid[3];
+    /* For wc_vbatched_write_records. */
+    int most_cells;
+    int64_t most_tile_work;
+    uint32_t first_record[WC_VBATCHED_RANKS];
+} wc_vbatched_schedule;
+
+/* A NULL `config` is chosen by wc_vbatched_select. */
+wc_status wc_vbatched_make_schedule(const wc_vbatched_batch *batch, const wc_vbatched_config *config,
+                                    const wc_vbatched_target *target, wc_vbatched_schedule *schedule,
+                                    wc_error *err);
+/* Fills schedule->record_count records, in the order in which workgroups start. */
+void wc_vbatched_write_records(const wc_vbatched_batch *batch, const wc_vbatched_schedule *schedule,
+                               wc_vbatched_tile *records);
+
+#endif
