@@ -1,0 +1,11 @@
+format: 1
+name: ethernet-100
+bandwidth_gb_s: 12.5
+latency_us: {value: 2.5, range: [2, 5], source: recalled for RoCE}
+topology: fat-tree
+group_nodes: 32
+hop_latency_us: 0.6
+protocol:
+  from_bytes: [0, 16384]
+  extra_latency_us: [0, 5]
+  bandwidth_share: [0.4, 0.92]

@@ -1,0 +1,7 @@
+# As in Alps. The modules' power limit includes their CPUs.
+format: 1
+devices: 4
+nics: 4
+host: {gflops: 12000, power_w: 500}
+host_link: {bandwidth_gb_s: 450}
+device_link: {bandwidth_gb_s: 115, latency_us: 3}

@@ -1,0 +1,7 @@
+# An eight-way server with a NIC for each device.
+format: 1
+devices: 8
+nics: 8
+host: {gflops: 5000, power_w: 1800}
+host_link: {bandwidth_gb_s: 64}
+device_link: {bandwidth_gb_s: 64, latency_us: 3}

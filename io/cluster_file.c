@@ -1,0 +1,314 @@
+#include "io/cluster_file.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/presets.h"
+#include "io/description.h"
+#include "io/device_file.h"
+#include "io/yaml_file.h"
+
+enum { PATH_BYTES = 256 };
+
+static bool has_preset(const char *folder, const char *name)
+{
+    for (const wc_preset *preset = wc_presets; preset->name; preset++)
+        if (strcmp(preset->folder, folder) == 0 && strcmp(preset->name, name) == 0)
+            return true;
+    return false;
+}
+
+static wc_status put_text(wc_settings *settings, const char *path, const char *value, const char *file,
+                          wc_error *err)
+{
+    return wc_settings_put(settings, &(wc_setting){.path = path, .value = value, .file = file, .line = 1}, err);
+}
+
+static void remove_path(wc_settings *settings, const char *path)
+{
+    const wc_setting *found = wc_settings_find(settings, path);
+    if (!found)
+        return;
+    const size_t index = (size_t)(found - settings->items);
+    memmove(&settings->items[index], found + 1, (--settings->count - index) * sizeof *found);
+}
+
+/* Gives `settings` those of `defaults` that start with `from`, moved under `to`, unless it has its own. */
+static wc_status fill_in(wc_settings *settings, const char *to, const wc_settings *defaults, const char *from,
+                         wc_error *err)
+{
+    wc_status status = WC_OK;
+    for (size_t i = 0; !status && i < defaults->count; i++) {
+        wc_setting setting = defaults->items[i];
+        if (strncmp(setting.path, from, strlen(from)) != 0)
+            continue;
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "%s%s", to, setting.path + strlen(from));
+        setting.path = path;
+        if (!wc_settings_find(settings, path))
+            status = wc_settings_put(settings, &setting, err);
+    }
+    return status;
+}
+
+/* A network is named by `network: NAME`, or by `extend` in a section of that name. */
+static wc_status resolve_network(wc_settings *settings, const wc_cluster_choice *choice, wc_error *err)
+{
+    const wc_setting *named = wc_settings_find(settings, "network");
+    if (!named)
+        named = wc_settings_find(settings, "network.extend");
+    if (!named && wc_settings_find(settings, "network.bandwidth_gb_s"))
+        return WC_OK;
+    wc_settings network = {0};
+    const bool is_chosen = !named || !named->file || choice->network;
+    wc_status status = wc_description_load("networks", named ? named->value : "none",
+                                           is_chosen ? choice->relative_to : named->file, &network, err);
+    if (status && !is_chosen)
+        wc_setting_locate(named, err);
+    if (wc_settings_find(settings, "network.protocol.from_bytes"))
+        wc_settings_remove(&network, "protocol.");
+    remove_path(settings, "network");
+    remove_path(settings, "network.extend");
+    if (!status)
+        status = fill_in(settings, "network.", &network, "", err);
+    wc_settings_free(&network);
+    return status;
+}
+
+/* A device is named, or written out in full as `calibrate` does. */
+static wc_status load_device(wc_settings *settings, size_t type, const wc_cluster_choice *choice,
+                             wc_device **device, wc_error *err)
+{
+    char path[PATH_BYTES], prefix[PATH_BYTES];
+    snprintf(path, sizeof path, "nodes.%zu.device", type);
+    snprintf(prefix, sizeof prefix, "nodes.%zu.device.", type);
+    const wc_setting *named = wc_settings_find(settings, path);
+    wc_status status;
+    if (named) {
+        const bool is_chosen = !named->file || choice->device;
+        status = wc_device_load(named->value, is_chosen ? choice->relative_to : named->file, NULL, device, err);
+        if (status && !is_chosen)
+            wc_setting_locate(named, err);
+    } else {
+        wc_settings own = {0};
+        status = wc_settings_merge(&own, settings, prefix, err);
+        remove_path(&own, "format");
+        if (!status && !own.count)
+            status = wc_fail(err, WC_ERR_INPUT, "%s: the key '%s' is missing (a device preset or file)",
+                             choice->cluster, path);
+        if (!status)
+            status = wc_device_adopt(&own, NULL, device, err);
+        wc_settings_free(&own);
+        if (!status)
+            status = put_text(settings, path, (*device)->hardware.name, choice->cluster, err);
+    }
+    wc_settings_remove(settings, prefix);
+    return status;
+}
+
+static const char *family_of(const wc_device *device)
+{
+    return wc_settings_text(&device->settings, "family", device->hardware.name);
+}
+
+static double number_at(const wc_settings *settings, const char *prefix, const char *key)
+{
+    char path[2 * PATH_BYTES];
+    double number;
+    snprintf(path, sizeof path, "%s%s", prefix, key);
+    return wc_parse_number(wc_settings_text(settings, path, ""), &number) ? number : NAN;
+}
+
+/* What a node type leaves unsaid is as in its device's usual node, with as many NICs for each device. */
+static wc_status fill_in_node(wc_settings *settings, const char *prefix, const wc_device *device, wc_error *err)
+{
+    const bool is_cpu = strcmp(device->class->name, "cpu") == 0;
+    const char *name = has_preset("nodes", family_of(device)) ? family_of(device) : is_cpu ? "cpu" : "usual";
+    wc_settings usual = {0};
+    wc_status status = wc_description_load("nodes", name, NULL, &usual, err);
+    char number[WC_NUMBER_BYTES];
+    const double scale = number_at(settings, prefix, "devices") / number_at(&usual, "", "devices");
+    if (!status && scale > 0)
+        status = put_text(&usual, "nics", wc_format_number(fmax(1, scale * number_at(&usual, "", "nics")), number),
+                          "the usual node", err);
+    if (!status && is_cpu)
+        status = put_text(&usual, "ranks_per_device", wc_format_number(device->hardware.compute_units, number),
+                          "the usual node", err);
+    remove_path(&usual, "name");
+    if (!status)
+        status = fill_in(settings, prefix, &usual, "", err);
+    wc_settings_free(&usual);
+    return status;
+}
+
+static wc_status load_fit(const wc_settings *settings, const wc_options *options, wc_settings *fit,
+                          wc_error *err)
+{
+    const wc_setting *named = wc_settings_find(settings, "fit");
+    const char *name = named ? named->value : "gpu";
+    if (wc_options_get(options, "fresh") || strcmp(name, "none") == 0)
+        return WC_OK;
+    const wc_status status = wc_description_load("fits", name, named ? named->file : NULL, fit, err);
+    if (status && named)
+        wc_setting_locate(named, err);
+    return status;
+}
+
+static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *choice, const wc_options *options,
+                               wc_device **devices, wc_error *err)
+{
+    wc_settings fit = {0};
+    wc_status status = load_fit(settings, options, &fit, err);
+    if (!status)
+        status = fill_in(settings, "hpl.", &fit, "hpl.", err);
+    for (size_t type = 0, count = wc_cluster_type_count(settings); !status && type < count; type++) {
+        char prefix[PATH_BYTES], from[PATH_BYTES];
+        snprintf(prefix, sizeof prefix, "nodes.%zu.", type);
+        status = load_device(settings, type, choice, &devices[type], err);
+        if (!status)
+            status = fill_in_node(settings, prefix, devices[type], err);
+        if (status)
+            break;
+        snprintf(prefix, sizeof prefix, "nodes.%zu.sustained.", type);
+        snprintf(from, sizeof from, "sustained.%s.", family_of(devices[type]));
+        status = fill_in(settings, prefix, &fit, from, err);
+    }
+    wc_settings_free(&fit);
+    return status;
+}
+
+static wc_status put_for_each_type(wc_settings *settings, const char *key, const char *value, const char *file,
+                                   wc_error *err)
+{
+    const size_t count = wc_cluster_type_count(settings);
+    wc_status status = WC_OK;
+    for (size_t type = 0; !status && (type == 0 || type < count); type++) {
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "nodes.%zu.%s", type, key);
+        status = put_text(settings, path, value, file, err);
+    }
+    return status;
+}
+
+static wc_status apply_choice(wc_settings *settings, const wc_cluster_choice *choice, wc_error *err)
+{
+    wc_status status = WC_OK;
+    if (choice->device) {
+        status = put_for_each_type(settings, "device", choice->device, "device=", err);
+        for (size_t type = wc_cluster_type_count(settings); type-- > 0;) {
+            char prefix[PATH_BYTES];
+            snprintf(prefix, sizeof prefix, "nodes.%zu.sustained.", type);
+            wc_settings_remove(settings, prefix);
+        }
+    }
+    int64_t count;
+    if (!status && choice->devices_per_node &&
+        (!wc_parse_integer(choice->devices_per_node, &count) || count < 1 || count > 1024))
+        return wc_fail(err, WC_ERR_INPUT, "devices_per_node is '%.40s', must be a whole number from 1 to 1024",
+                       choice->devices_per_node);
+    if (!status && choice->devices_per_node)
+        status = put_for_each_type(settings, "devices", choice->devices_per_node, "devices_per_node=", err);
+    if (!status && choice->network) {
+        wc_settings_remove(settings, "network");
+        status = put_text(settings, "network", choice->network, "network=", err);
+    }
+    return status;
+}
+
+wc_status wc_cluster_load(const wc_cluster_choice *choice, const wc_options *options, wc_cluster **cluster,
+                          wc_error *err)
+{
+    if (!choice->cluster && !choice->device)
+        return wc_fail(err, WC_ERR_INPUT,
+                       "no cluster is named: give --cluster NAME, or device=, devices= and network=");
+    wc_settings settings = {0};
+    wc_device *devices[WC_MOST_NODE_TYPES] = {0};
+    wc_status status = choice->cluster
+                           ? wc_description_load("clusters", choice->cluster, choice->relative_to, &settings, err)
+                           : put_text(&settings, "name", choice->device, "device=", err);
+    if (!status)
+        status = apply_choice(&settings, choice, err);
+    if (!status && wc_cluster_type_count(&settings) == 0)
+        status = wc_fail(err, WC_ERR_INPUT,
+                         "%s: the key 'nodes' is missing; it is a list such as [{count: 16, device: mi210}]",
+                         choice->cluster);
+    if (wc_options_get(options, "fresh"))
+        wc_settings_remove(&settings, "hpl.");
+    const char *assignment;
+    for (size_t i = 0; !status && (assignment = wc_options_get_nth(options, "set", i)); i++) {
+        if (strncmp(assignment, "network=", strlen("network=")) == 0)
+            wc_settings_remove(&settings, "network");
+        status = wc_cluster_override(&settings, assignment, err);
+    }
+    if (!status)
+        status = resolve_network(&settings, choice, err);
+    if (!status)
+        status = resolve_types(&settings, choice, options, devices, err);
+    if (!status)
+        status = wc_cluster_from_settings(&settings, (const wc_device *const *)devices, cluster, err);
+    if (!status)
+        (*cluster)->owns_base_devices = true;
+    for (size_t type = 0; status && type < WC_MOST_NODE_TYPES; type++)
+        wc_device_free(devices[type]);
+    wc_settings_free(&settings);
+    return status;
+}
+
+wc_status wc_cluster_open(const char *name_or_path, const wc_options *options, wc_cluster **cluster,
+                          wc_error *err)
+{
+    const wc_cluster_choice choice = {.cluster = name_or_path,
+                                      .device = wc_options_field(options, "device"),
+                                      .network = wc_options_field(options, "network"),
+                                      .devices_per_node = wc_options_field(options, "devices_per_node")};
+    return wc_cluster_load(&choice, options, cluster, err);
+}
+
+static void append_indented(wc_text *out, const char *lines, int spaces)
+{
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        wc_text_printf(out, "%*s", spaces, "");
+        wc_text_append(out, lines, length);
+        wc_text_append(out, "\n", 1);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static wc_status write_type(wc_text *out, const wc_cluster *cluster, size_t type, wc_error *err)
+{
+    char prefix[PATH_BYTES];
+    snprintf(prefix, sizeof prefix, "nodes.%zu.", type);
+    wc_settings own = {0};
+    wc_text device = {0};
+    const wc_status status = wc_settings_merge(&own, &cluster->settings, prefix, err);
+    remove_path(&own, "device");
+    wc_settings_remove(&own, "set.");
+    wc_text_printf(out, "  -\n");
+    wc_yaml_write_settings(out, &own, 2);
+    wc_text_printf(out, "    device:\n");
+    wc_device_write(&device, cluster->types[type].device, cluster->types[type].device->calibration);
+    append_indented(out, wc_text_string(&device), 6);
+    out->failed |= device.failed;
+    wc_text_free(&device);
+    wc_settings_free(&own);
+    return status;
+}
+
+wc_status wc_cluster_write(wc_text *out, const wc_cluster *cluster, wc_error *err)
+{
+    wc_settings top = {0};
+    wc_status status = wc_settings_merge(&top, &cluster->settings, "", err);
+    wc_settings_remove(&top, "nodes.");
+    if (!status)
+        status = put_text(&top, "fit", "none", NULL, err);
+    wc_text_printf(out, "format: 1\n");
+    wc_yaml_write_settings(out, &top, 0);
+    wc_text_printf(out, "nodes:\n");
+    for (size_t type = 0; !status && type < cluster->type_count; type++)
+        status = write_type(out, cluster, type, err);
+    wc_settings_free(&top);
+    return !status && out->failed ? wc_fail_memory(err) : status;
+}
