@@ -171,8 +171,7 @@ static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *c
             status = fill_in_node(settings, prefix, devices[type], err);
         if (status)
             break;
-        snprintf(prefix, sizeof prefix, "nodes.%zu.sustained.", type);
-        snprintf(from, sizeof from, "sustained.%s.", family_of(devices[type]));
+        snprintf(from, sizeof from, "families.%s.", family_of(devices[type]));
         status = fill_in(settings, prefix, &fit, from, err);
     }
     wc_settings_free(&fit);

@@ -44,6 +44,8 @@ const wc_key wc_node_schema[] = {
     WHOLE(wc_node_type, "devices", devices, 1, 1024, NULL, "devices in a node"),
     WHOLE(wc_node_type, "ranks_per_device", ranks_per_device, 1, 1024, "1", "MPI ranks that share a device"),
     NUMBER(wc_node_type, "nics", nics, 0.01, 1024, NULL, "network ports of a node"),
+    NUMBER(wc_node_type, "nic_efficiency", nic_efficiency, 0.001, 1, "1",
+           "share of the NICs' rate that HPL gets from device memory"),
     NUMBER(wc_node_type, "speed", speed, 0.01, 10, "1", "speed of its devices over the usual"),
     NUMBER(wc_node_type, "host.gflops", host_gflops, 1, 1e7, "2000", "FP64 rate of the node's CPUs"),
     NUMBER(wc_node_type, "host.power_w", host_power_w, 0, 1e6, "800", "the node's power besides its devices"),

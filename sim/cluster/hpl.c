@@ -1,0 +1,70 @@
+#include "sim/cluster/hpl.h"
+
+#include <math.h>
+
+#include "sim/cluster/hpl_program.h"
+
+/* Sampling keeps several trips of the panel round the grid, over which the columns' lead and lag repeat. */
+static int64_t most_steps(const wc_hpl_grid *grid, wc_hpl_detail detail)
+{
+    const double q = (double)grid->run.q;
+    const double wanted = detail == WC_HPL_SKETCH ? fmax(200, 3 * q) : fmax(4e6 / (q + 16), 8 * q);
+    return (int64_t)fmax(200, fmin(wanted, (detail == WC_HPL_SKETCH ? 4e6 : 1e8) / q));
+}
+
+wc_status wc_hpl_simulate(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_detail detail,
+                          wc_hpl_result *result, wc_error *err)
+{
+    wc_hpl_grid grid;
+    wc_hpl_clock end = {0};
+    wc_hpl_result made = {0};
+    wc_status status = wc_hpl_grid_open(system, run, &grid, err);
+    if (!status)
+        status = detail == WC_HPL_FULL ? wc_hpl_run_ranks(&grid, &end, &made, err)
+                                       : wc_hpl_run_columns(&grid, most_steps(&grid, detail), &end, &made, err);
+    if (!status) {
+        double phases_us = 0;
+        for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
+            phases_us += end.phase_us[phase];
+        for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
+            made.phase_s[phase] = 1e-6 * end.us * end.phase_us[phase] / phases_us;
+        made.phase_s[WC_HPL_SOLVE] = 1e-6 * wc_hpl_solve_us(&grid);
+        made.time_s = 1e-6 * end.us + made.phase_s[WC_HPL_SOLVE];
+        made.gflops = 1e-9 * wc_hpl_flops((double)grid.run.n) / made.time_s;
+        *result = made;
+    }
+    wc_hpl_grid_free(&grid);
+    return status;
+}
+
+double wc_hpl_rank_bytes(const wc_hpl_system *system, const wc_hpl_run *run)
+{
+    const wc_hpl_run real = wc_hpl_run_effective(run);
+    const double nb = (double)real.nb, n = (double)real.n, blocks = ceil(n / nb);
+    const double rows = fmin(n, nb * ceil(blocks / (double)real.p));
+    const double columns = fmin(n, nb * ceil(blocks / (double)real.q)) + 1;
+    /* Copies of L, copies of U, and what the driver, the libraries or the operating system take. NVIDIA's are
+     * from its logs: 5 GiB of buffers for sides of 92,160, and 3.6 to 4.9 GiB for the system. */
+    double panels = (double)real.depth + 1, row_panels = real.p > 1 ? panels + 1 : 0;
+    double runtime_bytes = 0.1 * system->capacity_bytes;
+    if (real.implementation == WC_HPL_ROCHPL) {
+        row_panels = 2;
+        runtime_bytes = fmin(runtime_bytes, 0.75 * WC_GIB);
+    } else if (real.implementation == WC_HPL_NVIDIA) {
+        panels = row_panels = 4;
+        runtime_bytes = fmin(0.06 * system->capacity_bytes, 4.5 * WC_GIB);
+    }
+    return 8 * (rows * columns + nb * (panels * (rows + nb) + row_panels * columns)) + runtime_bytes;
+}
+
+int64_t wc_hpl_largest_n(const wc_hpl_system *system, const wc_hpl_run *run)
+{
+    wc_hpl_run trial = *run;
+    int64_t fitting = 0, too_many = WC_LARGEST_SIZE / run->nb + 1;
+    while (too_many - fitting > 1) {
+        const int64_t blocks = (fitting + too_many) / 2;
+        trial.n = blocks * run->nb;
+        *(wc_hpl_rank_bytes(system, &trial) <= system->capacity_bytes ? &fitting : &too_many) = blocks;
+    }
+    return fitting * run->nb;
+}

@@ -1,0 +1,52 @@
+/* A run laid on a system: where the ranks sit, and the route of a panel along a process row. */
+#ifndef WC_SIM_CLUSTER_HPL_GRID_H
+#define WC_SIM_CLUSTER_HPL_GRID_H
+
+#include "sim/cluster/hpl.h"
+
+/* Columns are counted from the panel's owner. */
+typedef struct {
+    int64_t from, to;
+    double share; /* of the panel */
+} wc_hpl_transfer;
+
+typedef enum {
+    WC_HPL_IN_TURN,    /* depth 0 */
+    WC_HPL_BLOCKING,   /* look-ahead with a long broadcast, for which every rank stops */
+    WC_HPL_POLLED,     /* look-ahead with a ring: ranks probe between slices of their update */
+    WC_HPL_OVERLAPPED, /* the host communicates while the device updates */
+} wc_hpl_schedule;
+
+typedef struct {
+    const wc_hpl_system *system;
+    wc_hpl_run run; /* effective */
+    const wc_hpl_costs *costs;
+    wc_hpl_schedule schedule;
+    wc_fabric fabric; /* under HPL's load */
+    wc_dgemm_table dgemm;
+    int64_t blocks;
+    double block; /* N over the blocks: a short last block is spread over all of them */
+    double jitter_factor;
+
+    int64_t tile_rows, tile_columns;        /* of a node, under WC_PLACE_TILE */
+    double rows_per_node, columns_per_node; /* of the grid */
+    double row_node_stride;                 /* from one node of a process column to the next */
+
+    wc_hpl_transfer *transfers; /* in an order that respects their dependencies */
+    size_t transfer_count;
+    int64_t roll_members; /* of a long broadcast; else 0 */
+} wc_hpl_grid;
+
+wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_grid *grid, wc_error *err);
+void wc_hpl_grid_free(wc_hpl_grid *grid);
+
+int64_t wc_hpl_rank_at(const wc_hpl_grid *grid, int64_t row, int64_t column);
+int64_t wc_hpl_node_at(const wc_hpl_grid *grid, int64_t row, int64_t column);
+
+/* The modified long broadcast leaves out the column after the owner. */
+static inline int64_t wc_hpl_roll_column(const wc_hpl_grid *grid, int64_t member)
+{
+    return member > 0 ? member + grid->run.q - grid->roll_members : 0;
+}
+
+#endif

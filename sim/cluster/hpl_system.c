@@ -1,0 +1,195 @@
+#include "sim/cluster/hpl_system.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/estimate.h"
+#include "model/kinds/gemm.h"
+
+static const double knots[WC_DGEMM_KNOTS] = {1, 128, 512, 2048, 8192, 32768, 131072};
+
+enum { DEEP_SIDE = 16384, DEEP_K = 4096 };
+#define MOST_SUSTAINED_SHARE 0.95
+#define STREAM_SHARE 0.8    /* of the memory's peak, for a kernel that reads and writes */
+#define MOST_DEVIATIONS 3.0 /* a device further from the rest is replaced before a record run */
+
+static wc_status estimate_dgemm(const wc_node_type *type, double m, double n, double k, wc_estimate_mode mode,
+                                wc_estimate *estimate, wc_error *err)
+{
+    /* The ranks that share a device are a batch on it. */
+    const wc_problem problem =
+        wc_gemm_problem(WC_F64, false, true, (int64_t)m, (int64_t)n, (int64_t)k, (int64_t)type->ranks_per_device);
+    const wc_status status = wc_estimate_problem(type->device, &problem, mode, estimate, err);
+    if (status)
+        wc_error_locate(err, "HPL needs an f64 GEMM on %s", type->device->hardware.name);
+    return status;
+}
+
+static double peak_gflops(const wc_hardware *hardware)
+{
+    return wc_peak_flops_per_us(hardware, WC_F64) / 1e3;
+}
+
+double wc_power_bound_share(const wc_hardware *hardware, double gflops_per_w)
+{
+    const double share = hardware->power_w * gflops_per_w / peak_gflops(hardware);
+    return share > 0 && share < MOST_SUSTAINED_SHARE ? share : MOST_SUSTAINED_SHARE;
+}
+
+static bool is_gpu(const wc_node_type *type)
+{
+    return strcmp(type->device->class->name, "gpu") == 0;
+}
+
+static wc_status rank_rates(const wc_cluster *cluster, const wc_node_type *type, double *model_gflops,
+                            double *sustained_gflops, wc_error *err)
+{
+    const double gflop_us = 2e-3 * DEEP_SIDE * DEEP_SIDE * DEEP_K;
+    wc_estimate deep;
+    const wc_status status = estimate_dgemm(type, DEEP_SIDE, DEEP_SIDE, DEEP_K, WC_PHYSICS_ONLY, &deep, err);
+    if (status)
+        return status;
+    *model_gflops = *sustained_gflops = gflop_us / deep.time_us;
+    if (!is_gpu(type))
+        return WC_OK;
+    /* A GPU's clock sinks to its power limit within seconds, which short GEMM timings do not show. */
+    const wc_hardware *hardware = &type->device->hardware;
+    double share = type->sustained.share;
+    if (share == 0)
+        share = wc_power_bound_share(hardware, cluster->sustained_gflops_per_w);
+    else if (type->sustained.power_w > 0 && hardware->power_w > 0) /* power grows as the cube of the clock */
+        share = fmin(fmax(share, MOST_SUSTAINED_SHARE), share * cbrt(hardware->power_w / type->sustained.power_w));
+    *sustained_gflops = share * peak_gflops(hardware) / type->ranks_per_device;
+    if (deep.evidence <= WC_EXTRAPOLATED && type->sustained.runs == 0)
+        *sustained_gflops = fmin(*sustained_gflops, *model_gflops);
+    return WC_OK;
+}
+
+static int64_t common_divisor(int64_t left, int64_t right)
+{
+    return right ? common_divisor(right, left % right) : left;
+}
+
+/* Devices take evenly spaced quantiles of a normal distribution in a scattered order, so that the answer is
+ * the same on every run and changes smoothly with their number. */
+static void spread_devices(wc_hpl_system *system, const double *type_slowness)
+{
+    const wc_cluster *cluster = &system->cluster;
+    const int64_t count = (int64_t)cluster->device_count;
+    int64_t stride = (int64_t)(0.618 * (double)count) + 1, device = 0, first_node = 0;
+    while (common_divisor(stride, count) != 1)
+        stride++;
+    float *next = system->slowness;
+    for (size_t index = 0; index < cluster->type_count; index++) {
+        const wc_node_type *type = &cluster->types[index];
+        const int64_t devices = (int64_t)wc_cluster_type_devices(cluster, index);
+        for (int64_t own = 0; own < devices; own++, device++) {
+            const double quantile = ((double)(device * stride % count) + 0.5) / (double)count;
+            const double deviations =
+                fmax(-MOST_DEVIATIONS, fmin(MOST_DEVIATIONS, gsl_cdf_ugaussian_Pinv(quantile)));
+            const int64_t node = first_node + own / (int64_t)type->devices;
+            const double speed = (double)node < cluster->variation.slow_nodes ? cluster->variation.slow_speed : 1;
+            for (int rank = 0; rank < (int)type->ranks_per_device; rank++)
+                *next++ = (float)(type_slowness[index] * (1 + cluster->variation.device_spread * deviations) / speed);
+        }
+        first_node += (int64_t)type->count;
+    }
+}
+
+wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, wc_error *err)
+{
+    wc_hpl_system made = {.cluster = *cluster, .fabric = wc_cluster_fabric(cluster),
+                          .ranks = (int64_t)wc_cluster_ranks(cluster), .capacity_bytes = INFINITY,
+                          .best_slowness = INFINITY};
+    double gflops[WC_MOST_NODE_TYPES] = {0}, slowness[WC_MOST_NODE_TYPES] = {0};
+    for (size_t index = 0; index < cluster->type_count; index++) {
+        const wc_node_type *type = &cluster->types[index];
+        const wc_hardware *hardware = &type->device->hardware;
+        double model_gflops, sustained_gflops;
+        const wc_status status = rank_rates(cluster, type, &model_gflops, &sustained_gflops, err);
+        if (status)
+            return status;
+        gflops[index] = sustained_gflops * type->speed;
+        if (index == 0 || gflops[index] < gflops[made.pace_type]) {
+            made.pace_type = index;
+            made.is_gpu = is_gpu(type);
+            made.model_gflops = model_gflops;
+            made.sustained_gflops = sustained_gflops;
+            made.memory_gb_s = hardware->memory.bandwidth_gb_s / type->ranks_per_device;
+        }
+        const double devices = wc_cluster_type_devices(cluster, index);
+        made.capacity_bytes = fmin(made.capacity_bytes, hardware->memory.capacity_gb * WC_GIB / type->ranks_per_device);
+        made.peak_gflops += devices * peak_gflops(hardware);
+        made.power_w += devices * hardware->power_w + type->count * type->host_power_w;
+    }
+    for (size_t index = 0; index < cluster->type_count; index++) {
+        slowness[index] = made.sustained_gflops / gflops[index];
+        made.best_slowness = fmin(made.best_slowness, slowness[index] * fmin(1, cluster->types[index].speed));
+    }
+    made.fabric.nic_share = cluster->types[made.pace_type].nic_efficiency;
+    made.slowness = malloc((size_t)made.ranks * sizeof *made.slowness);
+    if (!made.slowness)
+        return wc_fail_memory(err);
+    spread_devices(&made, slowness);
+    *system = made;
+    return WC_OK;
+}
+
+void wc_hpl_system_free(wc_hpl_system *system)
+{
+    free(system->slowness);
+    system->slowness = NULL;
+}
+
+wc_status wc_dgemm_table_fill(const wc_hpl_system *system, int64_t nb, wc_dgemm_table *table, wc_error *err)
+{
+    const wc_node_type *type = &system->cluster.types[system->pace_type];
+    table->nb = 0;
+    for (size_t m = 0; m < WC_DGEMM_KNOTS; m++)
+        for (size_t n = 0; n < WC_DGEMM_KNOTS; n++) {
+            /* Physics alone: the jumps of a library between kernels average out over a run's many shapes. */
+            wc_estimate estimate;
+            const wc_status status = estimate_dgemm(type, knots[m], knots[n], (double)nb, WC_PHYSICS_ONLY, &estimate, err);
+            if (status)
+                return status;
+            table->time_us[m][n] = estimate.time_us;
+        }
+    table->nb = nb;
+    return WC_OK;
+}
+
+wc_status wc_hpl_system_prepare(wc_hpl_system *system, int64_t nb, wc_error *err)
+{
+    return system->dgemm.nb == nb ? WC_OK : wc_dgemm_table_fill(system, nb, &system->dgemm, err);
+}
+
+/* The interval that holds `size`, or the last one, and how far along it `size` lies. */
+static size_t locate(double size, double *weight)
+{
+    size_t index = 0;
+    while (index + 2 < WC_DGEMM_KNOTS && knots[index + 1] < size)
+        index++;
+    *weight = (size - knots[index]) / (knots[index + 1] - knots[index]);
+    return index;
+}
+
+double wc_dgemm_us(const wc_hpl_system *system, const wc_dgemm_table *table, double m, double n)
+{
+    if (m < 1 || n < 1)
+        return 0;
+    double down, across;
+    const size_t row = locate(m, &down), column = locate(n, &across);
+    const double *near = &table->time_us[row][column], *far = &table->time_us[row + 1][column];
+    const double model_us =
+        (1 - down) * (near[0] + across * (near[1] - near[0])) + down * (far[0] + across * (far[1] - far[0]));
+    if (!system->is_gpu)
+        return model_us;
+    const double least_us = 2e-3 * m * n * (double)table->nb / system->sustained_gflops;
+    const double scaled_us = model_us * system->model_gflops / system->sustained_gflops;
+    const double compute_us = scaled_us > least_us ? scaled_us : least_us;
+    /* HPL reads C as well as writing it, which bounds a small NB. The two overlap, but not perfectly. */
+    const double ratio = 16e-3 * m * n / (STREAM_SHARE * system->memory_gb_s) / compute_us;
+    return compute_us * sqrt(sqrt(1 + ratio * ratio * ratio * ratio));
+}

@@ -1,0 +1,42 @@
+/* A cluster as HPL sees it: what one rank can do, and how much slower than that each rank is. */
+#ifndef WC_SIM_CLUSTER_HPL_SYSTEM_H
+#define WC_SIM_CLUSTER_HPL_SYSTEM_H
+
+#include "model/cluster.h"
+
+enum { WC_DGEMM_KNOTS = 7 };
+
+/* The device model's DGEMM times for one rank at depth `nb`, on a grid of m and n. */
+typedef struct {
+    int64_t nb;
+    double time_us[WC_DGEMM_KNOTS][WC_DGEMM_KNOTS];
+} wc_dgemm_table;
+
+typedef struct {
+    wc_cluster cluster; /* a view */
+    size_t pace_type;   /* the slowest type of node, which the rates below describe */
+    wc_fabric fabric;
+    int64_t ranks;
+    bool is_gpu;
+    double model_gflops, sustained_gflops, memory_gb_s; /* of one rank; model: on a deep DGEMM in a burst */
+    double capacity_bytes;                              /* of the rank that has least */
+    double peak_gflops, power_w;                        /* of the whole cluster */
+    float *slowness;                                    /* of each rank: its time over the pace type's */
+    double best_slowness;                               /* of a usual device of the fastest type */
+    wc_dgemm_table dgemm;                               /* a cache; see wc_hpl_system_prepare */
+} wc_hpl_system;
+
+/* The system borrows from the cluster behind `cluster`, which may be a view. */
+wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, wc_error *err);
+void wc_hpl_system_free(wc_hpl_system *system);
+/* Optional: makes runs with this NB cheaper to simulate. */
+wc_status wc_hpl_system_prepare(wc_hpl_system *system, int64_t nb, wc_error *err);
+
+wc_status wc_dgemm_table_fill(const wc_hpl_system *system, int64_t nb, wc_dgemm_table *table, wc_error *err);
+/* C -= A B of m x n, under the sustained clock. */
+double wc_dgemm_us(const wc_hpl_system *system, const wc_dgemm_table *table, double m, double n);
+
+/* The share of its FP64 peak that a GPU holds at its power limit, if nothing else is known of it. */
+double wc_power_bound_share(const wc_hardware *hardware, double gflops_per_w);
+
+#endif
