@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/presets.h"
 #include "io/description.h"
@@ -163,6 +164,8 @@ static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *c
     wc_status status = load_fit(settings, options, &fit, err);
     if (!status)
         status = fill_in(settings, "hpl.", &fit, "hpl.", err);
+    if (!status)
+        status = fill_in(settings, "sustained_", &fit, "sustained_", err);
     for (size_t type = 0, count = wc_cluster_type_count(settings); !status && type < count; type++) {
         char prefix[PATH_BYTES], from[PATH_BYTES];
         snprintf(prefix, sizeof prefix, "nodes.%zu.", type);
@@ -189,6 +192,22 @@ static wc_status put_for_each_type(wc_settings *settings, const char *key, const
         status = put_text(settings, path, value, file, err);
     }
     return status;
+}
+
+static bool is_text(const wc_settings *settings, const char *path, const char *text)
+{
+    return text && strcasecmp(wc_settings_text(settings, path, ""), text) == 0;
+}
+
+/* Naming what the cluster already has must not undo its own figures for it. */
+static wc_cluster_choice real_changes(const wc_settings *settings, wc_cluster_choice choice)
+{
+    if (is_text(settings, "nodes.0.device", choice.device) || is_text(settings, "nodes.0.device.name", choice.device))
+        choice.device = NULL;
+    if (is_text(settings, "network", choice.network) || is_text(settings, "network.extend", choice.network) ||
+        is_text(settings, "network.name", choice.network))
+        choice.network = NULL;
+    return choice;
 }
 
 static wc_status apply_choice(wc_settings *settings, const wc_cluster_choice *choice, wc_error *err)
@@ -227,6 +246,8 @@ wc_status wc_cluster_load(const wc_cluster_choice *choice, const wc_options *opt
     wc_status status = choice->cluster
                            ? wc_description_load("clusters", choice->cluster, choice->relative_to, &settings, err)
                            : put_text(&settings, "name", choice->device, "device=", err);
+    const wc_cluster_choice changes = real_changes(&settings, *choice);
+    choice = &changes;
     if (!status)
         status = apply_choice(&settings, choice, err);
     if (!status && wc_cluster_type_count(&settings) == 0)

@@ -1,0 +1,46 @@
+/* Turns the rows of a table into runs of HPL on clusters, and forecasts into columns. */
+#ifndef WC_API_HPL_ROWS_H
+#define WC_API_HPL_ROWS_H
+
+#include "base/options.h"
+#include "base/table.h"
+#include "study/hpl_forecast.h"
+
+typedef struct {
+    const wc_cluster *cluster;
+    double devices; /* of it that the run has */
+    wc_hpl_run run; /* what the row leaves open is unset */
+} wc_hpl_case;
+
+/* Set the first members, and zero the rest. It owns the clusters that it loads. */
+typedef struct {
+    const wc_options *options;
+    const wc_cluster *given; /* NULL: the options or the rows name the clusters */
+
+    struct wc_loaded_cluster *loaded;
+    size_t loaded_count, loaded_capacity;
+    unsigned warned;
+    wc_pool pool;
+} wc_hpl_rows;
+
+void wc_hpl_rows_free(wc_hpl_rows *rows);
+
+/* Refuses a key=value field that is neither a run's nor in `also`, which may be NULL or ends with NULL. */
+wc_status wc_hpl_check_fields(const wc_options *options, const char *const *also, wc_error *err);
+void wc_hpl_warn_of_columns(const wc_table *table, const wc_options *options);
+
+/* Errors of both name the file and line. */
+wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found, wc_error *err);
+/* The `gflops` column; NaN for a run without one, or one that failed its residual check. */
+wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops, wc_error *err);
+
+wc_status wc_hpl_case_open(const wc_hpl_case *wanted, wc_hpl_system *system, wc_error *err);
+/* Tunes what is open and simulates, each case on a core of its own. An error names its row of `table`. */
+wc_status wc_hpl_foresee_rows(const wc_table *table, const wc_hpl_case *cases, wc_hpl_detail detail,
+                              wc_hpl_forecast *forecasts, wc_error *err);
+/* Fills the row's empty parameters, and adds the predicted columns. */
+void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *forecast);
+/* Warns of an N that does not fit. */
+void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast, const wc_options *options);
+
+#endif
