@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/hpl_rows.h"
+#include "api/row_estimator.h"
 #include "base/parallel.h"
 #include "plots/hpl.h"
 #include "study/hpl_search.h"
@@ -108,10 +109,11 @@ void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *for
     wc_table_put(table, row, "bottleneck", wc_bottleneck_name(forecast->bottleneck));
     wc_table_put(table, row, "evidence", wc_evidence_name(forecast->evidence));
     wc_table_put_number(table, row, "peak_fraction", result->gflops / forecast->peak_gflops);
-    put_detail(table, row, "peak_gflops", forecast->peak_gflops);
-    put_detail(table, row, "memory_per_device_gb", forecast->rank_bytes * forecast->ranks_per_device / WC_GIB);
-    put_detail(table, row, "power_kw", forecast->power_w / 1e3);
-    put_detail(table, row, "gflops_per_w", result->gflops / forecast->power_w);
+    wc_table_put_number(table, row, "peak_gflops", forecast->peak_gflops);
+    wc_table_put_number(table, row, "memory_per_device_gb",
+                        forecast->rank_bytes * forecast->ranks_per_device / WC_GIB);
+    wc_table_put_number(table, row, "power_kw", forecast->power_w / 1e3);
+    wc_table_put_number(table, row, "gflops_per_w", result->gflops / forecast->power_w);
     for (size_t phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
         put_detail(table, row, phases[phase].column, result->phase_s[phase]);
     if (result->events > 0)
@@ -121,14 +123,16 @@ void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *for
         wc_table_put(table, row, "note", "over_memory");
 }
 
-void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast, const wc_options *options)
+void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast,
+                           const wc_options *options)
 {
     if (forecast->rank_bytes <= forecast->capacity_bytes)
         return;
     wc_error message;
     const double scale = forecast->ranks_per_device / WC_GIB;
     wc_error_set(&message, WC_OK,
-                 "N = %lld does not fit in memory: with its buffers it needs %.1f GiB a device, which has %.1f; N = %lld would fit",
+                 "N = %lld does not fit in memory: with its buffers it needs %.1f GiB a device, which has "
+                 "%.1f; N = %lld would fit",
                  (long long)forecast->run.n, forecast->rank_bytes * scale, forecast->capacity_bytes * scale,
                  (long long)forecast->largest_n);
     /* A row of an HPL.dat stands for the line of its grid, but its N is on line 6. */
@@ -150,28 +154,49 @@ static void warn_of_rows(const wc_table *rows, const wc_hpl_forecast *forecasts,
             if (++count <= MOST_MEMORY_WARNINGS)
                 wc_hpl_warn_of_memory(rows, row, forecast, options);
         }
-        if (!*wc_table_get(rows, row, "p") && !wc_options_field(options, "p") && forecast->run.p * forecast->run.q < forecast->ranks)
-            wc_report(wc_options_reporter(options), WC_NOTE, "%lld ranks make no good grid; %lld x %lld leaves the rest idle",
+        if (!*wc_table_get(rows, row, "p") && !wc_options_field(options, "p") &&
+            forecast->run.p * forecast->run.q < forecast->ranks)
+            wc_report(wc_options_reporter(options), WC_NOTE,
+                      "%lld ranks make no good grid; %lld x %lld leaves the rest idle",
                       (long long)forecast->ranks, (long long)forecast->run.p, (long long)forecast->run.q);
     }
     if (count > MOST_MEMORY_WARNINGS)
-        wc_report(wc_options_reporter(options), WC_WARNING, "%zu more sizes do not fit; their note is over_memory",
-                  count - MOST_MEMORY_WARNINGS);
+        wc_report(wc_options_reporter(options), WC_WARNING,
+                  "%zu more sizes do not fit; their note is over_memory", count - MOST_MEMORY_WARNINGS);
 }
 
-/* One run leaves room to show people its details. */
-static void describe_one(wc_table *rows, const wc_hpl_forecast *forecast)
+/* Several runs leave no room to show people these. */
+static void hide_details(wc_table *rows)
 {
-    wc_table *summary = wc_table_edit_summary(rows), *section = wc_table_edit_section(rows, "phases");
-    static const char *const shown[] = {"peak_gflops", "memory_per_device_gb", "power_kw", "gflops_per_w", "cause"};
-    for (size_t i = 0; i < WC_COUNT(shown); i++)
-        wc_table_put(summary, 0, shown[i], wc_table_get(rows, 0, shown[i]));
-    wc_table_mark_detail(rows, "cause");
+    static const char *const details[] = {"peak_gflops",
+                                          "memory_per_device_gb",
+                                          "power_kw",
+                                          "gflops_per_w",
+                                          "cause",
+                                          "source",
+                                          "swap_threshold",
+                                          "pfact",
+                                          "rfact",
+                                          "nbmin",
+                                          "ndiv",
+                                          "l1",
+                                          "u",
+                                          "equilibration",
+                                          "alignment"};
+    for (size_t i = 0; i < WC_COUNT(details); i++)
+        if (has_column(rows, details[i]))
+            wc_table_mark_detail(rows, details[i]);
+}
+
+static void put_phases(wc_table *rows, const wc_hpl_forecast *forecast)
+{
+    wc_table *section = wc_table_edit_section(rows, "phases");
     for (size_t phase = 0; phase < WC_HPL_PHASE_COUNT; phase++) {
         const size_t row = wc_table_add_row(section);
         wc_table_put(section, row, "phase", phases[phase].meaning);
         wc_table_put_number(section, row, "time_s", forecast->result.phase_s[phase]);
-        wc_table_printf(section, row, "share_pct", "%.1f", 100 * forecast->result.phase_s[phase] / forecast->result.time_s);
+        wc_table_printf(section, row, "share_pct", "%.1f",
+                        100 * forecast->result.phase_s[phase] / forecast->result.time_s);
     }
 }
 
@@ -183,13 +208,19 @@ static wc_status plot(const wc_table *rows, const wc_hpl_case *cases, const wc_h
         return wc_fail_memory(err);
     for (size_t row = 0; row < rows->row_count; row++) {
         const wc_hpl_forecast *forecast = &forecasts[row];
-        curves[row] = (wc_hpl_curve){.cluster = cases[row].cluster->name, .run = forecast->run, .devices = cases[row].devices,
-                                     .gflops = forecast->result.gflops, .low_gflops = forecast->low_gflops,
-                                     .high_gflops = forecast->high_gflops, .peak_gflops = forecast->peak_gflops,
-                                     .progress_s = forecast->result.progress_s, .progress_share = forecast->result.progress_share,
+        curves[row] = (wc_hpl_curve){.cluster = cases[row].cluster->name,
+                                     .run = forecast->run,
+                                     .devices = cases[row].devices,
+                                     .gflops = forecast->result.gflops,
+                                     .low_gflops = forecast->low_gflops,
+                                     .high_gflops = forecast->high_gflops,
+                                     .peak_gflops = forecast->peak_gflops,
+                                     .progress_s = forecast->result.progress_s,
+                                     .progress_share = forecast->result.progress_share,
                                      .progress_count = forecast->result.progress_count};
     }
-    const wc_status status = wc_plot_hpl(curves, rows->row_count, options, err);
+    const wc_status status = wc_plot_hpl(curves, rows->row_count, wc_options_get(options, "plot"),
+                                         wc_options_reporter(options), err);
     free(curves);
     return status;
 }
@@ -199,12 +230,14 @@ wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *op
     wc_hpl_rows reader = {.options = options, .given = cluster};
     wc_hpl_case *cases = calloc(rows->row_count + 1, sizeof *cases);
     wc_hpl_forecast *forecasts = calloc(rows->row_count + 1, sizeof *forecasts);
-    wc_status status = cases && forecasts ? wc_hpl_check_fields(options, rows->reader_keys, err) : wc_fail_memory(err);
+    wc_status status =
+        cases && forecasts ? wc_hpl_check_fields(options, rows->reader_keys, err) : wc_fail_memory(err);
     wc_hpl_warn_of_columns(rows, options);
     for (size_t row = 0; !status && row < rows->row_count; row++)
         status = wc_hpl_rows_get(&reader, rows, row, &cases[row], err);
     if (!status)
-        status = wc_hpl_foresee_rows(rows, cases, wc_options_get(options, "full") ? WC_HPL_FULL : WC_HPL_COLUMNS, forecasts, err);
+        status = wc_hpl_foresee_rows(
+            rows, cases, wc_options_get(options, "full") ? WC_HPL_FULL : WC_HPL_COLUMNS, forecasts, err);
     if (!status) {
         const size_t measured = wc_table_find_column(rows, "time_s");
         if (measured != WC_NO_COLUMN && !has_column(rows, "predicted_gflops"))
@@ -213,13 +246,13 @@ wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *op
         for (size_t row = 0; row < rows->row_count; row++)
             wc_hpl_put_forecast(rows, row, &forecasts[row]);
         if (rows->row_count == 1)
-            describe_one(rows, forecasts);
+            put_phases(rows, forecasts);
         else
-            wc_table_mark_detail(rows, "source");
-        wc_cluster_record(rows, cases[0].cluster, options);
+            hide_details(rows);
+        wc_record_provenance(rows, rows->row_count ? cases->cluster->types[0].device : NULL, options);
         status = wc_table_check(rows, err);
     }
-    if (!status && wc_options_get(options, "plot"))
+    if (!status && rows->row_count && wc_options_get(options, "plot"))
         status = plot(rows, cases, forecasts, options, err);
     free(cases);
     free(forecasts);
@@ -227,7 +260,8 @@ wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *op
     return status;
 }
 
-static void copy_rows(wc_table *to, const wc_table *from, const char *size_column, const char *size, size_t length)
+static void copy_rows(wc_table *to, const wc_table *from, const char *size_column, const char *size,
+                      size_t length)
 {
     for (size_t row = 0; row < from->row_count; row++) {
         const size_t copy = wc_table_add_row(to);
@@ -246,7 +280,8 @@ static wc_status repeat_for_sizes(wc_table **rows, const char *column, const cha
     for (const char *size = sizes; !status; size++) {
         const size_t length = strcspn(size, ",");
         if (length == 0)
-            status = wc_fail(err, WC_ERR_INPUT, "%s is '%.80s', must be a list such as 4,8,16", column, sizes);
+            status =
+                wc_fail(err, WC_ERR_INPUT, "%s is '%.80s', must be a list such as 4,8,16", column, sizes);
         copy_rows(to, from, column, size, length);
         if (!*(size += length))
             break;
@@ -279,8 +314,12 @@ wc_status wc_hpl_read(const char *path, const wc_options *options, wc_table **ro
 {
     wc_table *table = NULL;
     wc_status status = path ? wc_read(path, options, &table, err) : table_of_fields(options, &table, err);
-    if (!status && !wc_is_hpl_table(table) && (table->kind || has_column(table, "k") || !has_column(table, "n")))
-        status = wc_fail(err, WC_ERR_INPUT, "%s holds no HPL runs; give an HPL.dat, HPL's output, or a CSV with columns such as n, nb, p and q", path);
+    if (!status && !wc_is_hpl_table(table) &&
+        (table->kind || has_column(table, "k") || !has_column(table, "n")))
+        status = wc_fail(err, WC_ERR_INPUT,
+                         "%s holds no HPL runs; give an HPL.dat, HPL's output, or a CSV with columns such as "
+                         "n, nb, p and q",
+                         path);
     if (!status && table->row_count == 0)
         status = wc_fail(err, WC_ERR_INPUT, "%s has no rows", path);
     static const char *const sizes[] = {"nodes", "devices"};

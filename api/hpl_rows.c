@@ -13,11 +13,13 @@ struct wc_loaded_cluster {
     wc_cluster *cluster;
 };
 
-static const char *const fields[] = {"cluster", "device", "devices", "nodes", "devices_per_node", "network",
-                                     "implementation", "n", "nb", "p", "q", "bcast", "depth", "swap",
-                                     "swap_threshold", "pmap", "panel", "split", NULL};
+static const char *const fields[] = {"cluster", "device",         "devices", "nodes", "devices_per_node",
+                                     "network", "implementation", "n",       "nb",    "p",
+                                     "q",       "bcast",          "depth",   "swap",  "swap_threshold",
+                                     "pmap",    "panel",          "split",   NULL};
 /* HPL.dat has these too. They move the time of a panel by less than the model resolves. */
-static const char *const ignored_fields[] = {"pfact", "rfact", "nbmin", "ndiv", "l1", "u", "equilibration", "alignment", NULL};
+static const char *const ignored_fields[] = {"pfact", "rfact",         "nbmin",     "ndiv", "l1",
+                                             "u",     "equilibration", "alignment", NULL};
 
 enum { WARNED_BCAST = 1, WARNED_OPTIONS = 2, WARNED_PART = 4, WARNED_INTEL = 8, WARNED_DEPTH = 16 };
 enum { MOST_NB = 65536, MOST_LONE_NODE_DEVICES = 16 };
@@ -50,7 +52,8 @@ wc_status wc_hpl_check_fields(const wc_options *options, const char *const *also
     const wc_pairs given = wc_options_fields(options);
     for (size_t i = 0; i < given.count; i++) {
         wc_hint hint = {.wrong = given.items[i].name};
-        if (is_among(hint.wrong, fields) || is_among(hint.wrong, ignored_fields) || is_among(hint.wrong, also))
+        if (is_among(hint.wrong, fields) || is_among(hint.wrong, ignored_fields) ||
+            is_among(hint.wrong, also))
             continue;
         for (const char *const *name = fields; *name; name++)
             wc_hint_offer(&hint, *name);
@@ -68,10 +71,12 @@ void wc_hpl_warn_of_columns(const wc_table *table, const wc_options *options)
         if (is_among(name, fields) || is_among(name, ignored_fields))
             continue;
         for (const char *const *field = fields; *field; field++)
-            if (strlen(name) > 1 && strlen(*field) > 1 && wc_edit_distance(name, *field) <= 1 + (strlen(*field) > 7) &&
+            if (strlen(name) > 1 && strlen(*field) > 1 &&
+                wc_edit_distance(name, *field) <= 1 + (strlen(*field) > 7) &&
                 wc_table_find_column(table, *field) == WC_NO_COLUMN) {
                 wc_report(wc_options_reporter(options), WC_WARNING,
-                          "%s: the column '%s' is passed through; did you mean '%s'?", table->source, name, *field);
+                          "%s: the column '%s' is passed through; did you mean '%s'?", table->source, name,
+                          *field);
                 break;
             }
     }
@@ -93,8 +98,8 @@ static int64_t whole_of(reading *in, const char *name, int64_t least, int64_t mo
     const char *text = text_of(in, name);
     int64_t value = fallback;
     if (text && !in->status && (!wc_parse_integer(text, &value) || value < least || value > most))
-        in->status = wc_fail(in->err, WC_ERR_INPUT, "%s is '%.40s', must be a whole number from %lld to %lld", name,
-                             text, (long long)least, (long long)most);
+        in->status = wc_fail(in->err, WC_ERR_INPUT, "%s is '%.40s', must be a whole number from %lld to %lld",
+                             name, text, (long long)least, (long long)most);
     return in->status ? fallback : value;
 }
 
@@ -125,7 +130,8 @@ static const wc_cluster *load_once(reading *in, const wc_cluster_choice *choice)
 {
     wc_hpl_rows *rows = in->rows;
     wc_text key = {0};
-    const char *const parts[] = {choice->cluster, choice->device, choice->network, choice->devices_per_node, choice->relative_to};
+    const char *const parts[] = {choice->cluster, choice->device, choice->network, choice->devices_per_node,
+                                 choice->relative_to};
     for (size_t i = 0; i < WC_COUNT(parts); i++)
         wc_text_printf(&key, "%s\n", parts[i] ? parts[i] : "");
     size_t index = 0;
@@ -147,15 +153,16 @@ static const wc_cluster *cluster_of(reading *in, int64_t devices)
 {
     if (in->rows->given)
         return in->rows->given;
-    const char *cluster = wc_options_get(in->rows->options, "cluster"), *device = wc_options_get(in->rows->options, "device");
+    const char *cluster = wc_options_get(in->rows->options, "cluster"),
+               *device = wc_options_get(in->rows->options, "device");
     wc_cluster_choice choice = {.cluster = cluster ? cluster : text_of(in, "cluster"),
                                 .device = device ? device : text_of(in, "device"),
                                 .network = text_of(in, "network"),
                                 .devices_per_node = text_of(in, "devices_per_node")};
     /* Without a network there is one node, whatever the usual one holds. */
     char count[WC_NUMBER_BYTES];
-    if (!choice.cluster && !choice.devices_per_node && choice.network && strcasecmp(choice.network, "none") == 0 &&
-        devices > 0 && devices <= MOST_LONE_NODE_DEVICES)
+    if (!choice.cluster && !choice.devices_per_node && choice.network &&
+        strcasecmp(choice.network, "none") == 0 && devices > 0 && devices <= MOST_LONE_NODE_DEVICES)
         choice.devices_per_node = wc_format_number((double)devices, count);
     return load_once(in, &choice);
 }
@@ -178,25 +185,34 @@ static void check_options(reading *in, wc_hpl_run *run)
 {
     wc_error message;
     if (run->bcast > WC_BCAST_LONG_MODIFIED) {
-        wc_error_set(&message, WC_OK, "bcast %lld is a vendor's own; it is simulated as 5, as netlib's HPL would run it", (long long)run->bcast);
+        wc_error_set(&message, WC_OK,
+                     "bcast %lld is a vendor's own; it is simulated as 5, as netlib's HPL would run it",
+                     (long long)run->bcast);
         if (run->implementation != WC_HPL_NVIDIA)
             warn_once(in, WARNED_BCAST, &message);
         run->bcast = WC_BCAST_LONG_MODIFIED;
     }
     if (run->implementation == WC_HPL_ROCHPL &&
         ((run->depth != WC_UNSET && run->depth != 1) || (run->swap != WC_UNSET && run->swap != WC_SWAP_LONG)))
-        warn_once(in, WARNED_OPTIONS, &(wc_error){.message = "rocHPL runs only with depth 1 and swap 1, and is simulated with those; set both to 1 before you submit"});
+        warn_once(in, WARNED_OPTIONS,
+                  &(wc_error){.message = "rocHPL runs only with depth 1 and swap 1, and is simulated with "
+                                         "those; set both to 1 before you submit"});
     if (run->implementation == WC_HPL_NETLIB && run->depth > 1)
-        warn_once(in, WARNED_DEPTH, &(wc_error){.message = "a depth above 1 is timed as depth 1; only its further panel buffers count"});
+        warn_once(
+            in, WARNED_DEPTH,
+            &(wc_error){.message =
+                            "a depth above 1 is timed as depth 1; only its further panel buffers count"});
 }
 
 static wc_hpl_run run_of(reading *in, const wc_cluster *cluster)
 {
-    static const char *const maps[] = {"row", "column", "0", "1", NULL}, *const panels[] = {"gpu", "cpu", NULL};
+    static const char *const maps[] = {"row", "column", "0", "1", NULL}, *const panels[] = {"gpu", "cpu",
+                                                                                            NULL};
     wc_hpl_run run = wc_hpl_run_blank(implementation_of(in, cluster));
     run.n = whole_of(in, "n", 1, WC_LARGEST_SIZE, WC_UNSET);
     run.nb = whole_of(in, "nb", 1, MOST_NB, WC_UNSET);
-    run.bcast = whole_of(in, "bcast", 0, in->table->kind && cell_of(in, "bcast") ? 9 : WC_BCAST_LONG_MODIFIED, WC_UNSET);
+    run.bcast = whole_of(in, "bcast", 0, in->table->kind && cell_of(in, "bcast") ? 9 : WC_BCAST_LONG_MODIFIED,
+                         WC_UNSET);
     run.depth = whole_of(in, "depth", 0, 64, WC_UNSET);
     run.swap = whole_of(in, "swap", 0, WC_SWAP_MIX, WC_UNSET);
     run.swap_threshold = whole_of(in, "swap_threshold", 0, WC_LARGEST_SIZE, run.swap_threshold);
@@ -220,14 +236,16 @@ static double devices_for(const wc_cluster *cluster, double ranks)
     for (size_t i = 0; i < cluster->type_count && ranks > 0; i++) {
         const wc_node_type *type = &cluster->types[i];
         const double needed = ceil(ranks / type->ranks_per_device);
-        const double taken = i + 1 == cluster->type_count ? needed : fmin(needed, type->count * type->devices);
+        const double taken =
+            i + 1 == cluster->type_count ? needed : fmin(needed, type->count * type->devices);
         devices += taken;
         ranks -= taken * type->ranks_per_device;
     }
     return devices;
 }
 
-/* A file's smaller grid may mean a part of the cluster, as it does to HPL itself: whole nodes, or one node. */
+/* A file's smaller grid may mean a part of the cluster, as it does to HPL itself: whole nodes, or one node.
+ */
 static bool means_a_part(const reading *in, const wc_cluster *view, bool is_sized, double grid_ranks)
 {
     const wc_node_type *type = &view->types[0];
@@ -251,18 +269,21 @@ static wc_status match_grid(reading *in, wc_hpl_case *found, bool is_sized)
         const long long side = p == WC_UNSET ? q : p;
         if (side == WC_UNSET || ranks % side == 0)
             return WC_OK;
-        return wc_fail(in->err, WC_ERR_INPUT, "%s is %lld, must divide the %lld ranks; p=%lld q=%lld would work",
+        return wc_fail(in->err, WC_ERR_INPUT,
+                       "%s is %lld, must divide the %lld ranks; p=%lld q=%lld would work",
                        p == WC_UNSET ? "q" : "p", side, ranks, good_p, ranks / good_p);
     }
     if (p * q == ranks)
         return WC_OK;
     const double needed = devices_for(found->cluster, (double)(p * q));
     if (!means_a_part(in, &view, is_sized, (double)(p * q)))
-        return wc_fail(in->err, WC_ERR_INPUT,
-                       "the grid P x Q is %lld x %lld = %lld ranks, but %s has %lld; p=%lld q=%lld would work%s%.0f",
-                       p, q, p * q, view.name, ranks, good_p, ranks / good_p, ", or this grid with devices=", needed);
+        return wc_fail(
+            in->err, WC_ERR_INPUT,
+            "the grid P x Q is %lld x %lld = %lld ranks, but %s has %lld; p=%lld q=%lld would work%s%.0f", p,
+            q, p * q, view.name, ranks, good_p, ranks / good_p, ", or this grid with devices=", needed);
     wc_error message;
-    wc_error_set(&message, WC_OK, "the grid %lld x %lld uses only %lld of the %lld ranks of %s; p=%lld q=%lld would use all",
+    wc_error_set(&message, WC_OK,
+                 "the grid %lld x %lld uses only %lld of the %lld ranks of %s; p=%lld q=%lld would use all",
                  p, q, p * q, ranks, view.name, good_p, ranks / good_p);
     warn_once(in, WARNED_PART, &message);
     found->devices = needed;
@@ -271,10 +292,13 @@ static wc_status match_grid(reading *in, wc_hpl_case *found, bool is_sized)
 
 static wc_status read_case(reading *in, wc_hpl_case *found)
 {
-    const int64_t p = whole_of(in, "p", 1, WC_MOST_RANKS, WC_UNSET), q = whole_of(in, "q", 1, WC_MOST_RANKS, WC_UNSET);
+    const int64_t p = whole_of(in, "p", 1, WC_MOST_RANKS, WC_UNSET),
+                  q = whole_of(in, "q", 1, WC_MOST_RANKS, WC_UNSET);
     /* The row's own size, in either unit, comes before a default in the other. */
-    const int64_t nodes = cell_of(in, "devices") && !cell_of(in, "nodes") ? 0 : whole_of(in, "nodes", 1, WC_MOST_RANKS, 0);
-    const int64_t devices = cell_of(in, "nodes") && !cell_of(in, "devices") ? 0 : whole_of(in, "devices", 1, WC_MOST_RANKS, 0);
+    const int64_t nodes =
+        cell_of(in, "devices") && !cell_of(in, "nodes") ? 0 : whole_of(in, "nodes", 1, WC_MOST_RANKS, 0);
+    const int64_t devices =
+        cell_of(in, "nodes") && !cell_of(in, "devices") ? 0 : whole_of(in, "devices", 1, WC_MOST_RANKS, 0);
     const int64_t grid_ranks = p != WC_UNSET && q != WC_UNSET ? p * q : 0;
     const wc_cluster *cluster = in->status ? NULL : cluster_of(in, devices || nodes ? devices : grid_ranks);
     if (!cluster)
@@ -285,10 +309,15 @@ static wc_status read_case(reading *in, wc_hpl_case *found)
     if (in->status)
         return in->status;
     const double in_nodes = wc_cluster_devices_in(cluster, (double)nodes);
-    if (nodes && devices && ((double)devices > in_nodes || (double)devices <= wc_cluster_devices_in(cluster, (double)(nodes - 1))))
-        return wc_fail(in->err, WC_ERR_INPUT, "devices is %lld, but %lld nodes hold %.0f; give one of the two, or devices_per_node=%.0f",
-                       (long long)devices, (long long)nodes, in_nodes, ceil((double)devices / (double)nodes));
-    const bool has_size = in->rows->given || wc_options_get(in->rows->options, "cluster") || text_of(in, "cluster");
+    if (nodes && devices &&
+        ((double)devices > in_nodes ||
+         (double)devices <= wc_cluster_devices_in(cluster, (double)(nodes - 1))))
+        return wc_fail(
+            in->err, WC_ERR_INPUT,
+            "devices is %lld, but %lld nodes hold %.0f; give one of the two, or devices_per_node=%.0f",
+            (long long)devices, (long long)nodes, in_nodes, ceil((double)devices / (double)nodes));
+    const bool has_size =
+        in->rows->given || wc_options_get(in->rows->options, "cluster") || text_of(in, "cluster");
     if (devices || nodes)
         found->devices = devices ? (double)devices : in_nodes;
     else if (!has_size && grid_ranks)
@@ -296,7 +325,8 @@ static wc_status read_case(reading *in, wc_hpl_case *found)
     return match_grid(in, found, devices || nodes);
 }
 
-wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found, wc_error *err)
+wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found,
+                          wc_error *err)
 {
     reading in = {.rows = rows, .table = table, .row = row, .err = err};
     const wc_status status = read_case(&in, found);
@@ -305,14 +335,16 @@ wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, 
     return status;
 }
 
-wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops, wc_error *err)
+wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops,
+                             wc_error *err)
 {
     const char *text = wc_table_get(table, row, "gflops");
     const bool has_failed = strcasecmp(wc_table_get(table, row, "residual"), "failed") == 0;
     wc_error message;
     *gflops = NAN;
     if (has_failed || !*text) {
-        wc_error_set(&message, WC_OK, "this run %s, and is left out", has_failed ? "failed its residual check" : "has no gflops");
+        wc_error_set(&message, WC_OK, "this run %s, and is left out",
+                     has_failed ? "failed its residual check" : "has no gflops");
         wc_table_locate(table, row, &message);
         wc_report(wc_options_reporter(rows->options), WC_WARNING, "%s", message.message);
         return WC_OK;

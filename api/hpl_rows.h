@@ -30,9 +30,11 @@ wc_status wc_hpl_check_fields(const wc_options *options, const char *const *also
 void wc_hpl_warn_of_columns(const wc_table *table, const wc_options *options);
 
 /* Errors of both name the file and line. */
-wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found, wc_error *err);
+wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found,
+                          wc_error *err);
 /* The `gflops` column; NaN for a run without one, or one that failed its residual check. */
-wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops, wc_error *err);
+wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops,
+                             wc_error *err);
 
 wc_status wc_hpl_case_open(const wc_hpl_case *wanted, wc_hpl_system *system, wc_error *err);
 /* Tunes what is open and simulates, each case on a core of its own. An error names its row of `table`. */
@@ -41,6 +43,7 @@ wc_status wc_hpl_foresee_rows(const wc_table *table, const wc_hpl_case *cases, w
 /* Fills the row's empty parameters, and adds the predicted columns. */
 void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *forecast);
 /* Warns of an N that does not fit. */
-void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast, const wc_options *options);
+void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast,
+                           const wc_options *options);
 
 #endif

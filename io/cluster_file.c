@@ -24,7 +24,8 @@ static bool has_preset(const char *folder, const char *name)
 static wc_status put_text(wc_settings *settings, const char *path, const char *value, const char *file,
                           wc_error *err)
 {
-    return wc_settings_put(settings, &(wc_setting){.path = path, .value = value, .file = file, .line = 1}, err);
+    return wc_settings_put(settings, &(wc_setting){.path = path, .value = value, .file = file, .line = 1},
+                           err);
 }
 
 static void remove_path(wc_settings *settings, const char *path)
@@ -89,7 +90,8 @@ static wc_status load_device(wc_settings *settings, size_t type, const wc_cluste
     wc_status status;
     if (named) {
         const bool is_chosen = !named->file || choice->device;
-        status = wc_device_load(named->value, is_chosen ? choice->relative_to : named->file, NULL, device, err);
+        status =
+            wc_device_load(named->value, is_chosen ? choice->relative_to : named->file, NULL, device, err);
         if (status && !is_chosen)
             wc_setting_locate(named, err);
     } else {
@@ -100,7 +102,7 @@ static wc_status load_device(wc_settings *settings, size_t type, const wc_cluste
             status = wc_fail(err, WC_ERR_INPUT, "%s: the key '%s' is missing (a device preset or file)",
                              choice->cluster, path);
         if (!status)
-            status = wc_device_adopt(&own, NULL, device, err);
+            status = wc_device_adopt(&own, device, err);
         wc_settings_free(&own);
         if (!status)
             status = put_text(settings, path, (*device)->hardware.name, choice->cluster, err);
@@ -111,7 +113,7 @@ static wc_status load_device(wc_settings *settings, size_t type, const wc_cluste
 
 static const char *family_of(const wc_device *device)
 {
-    return wc_settings_text(&device->settings, "family", device->hardware.name);
+    return device->hardware.family;
 }
 
 static double number_at(const wc_settings *settings, const char *prefix, const char *key)
@@ -123,7 +125,8 @@ static double number_at(const wc_settings *settings, const char *prefix, const c
 }
 
 /* What a node type leaves unsaid is as in its device's usual node, with as many NICs for each device. */
-static wc_status fill_in_node(wc_settings *settings, const char *prefix, const wc_device *device, wc_error *err)
+static wc_status fill_in_node(wc_settings *settings, const char *prefix, const wc_device *device,
+                              wc_error *err)
 {
     const bool is_cpu = strcmp(device->class->name, "cpu") == 0;
     const char *name = has_preset("nodes", family_of(device)) ? family_of(device) : is_cpu ? "cpu" : "usual";
@@ -132,11 +135,12 @@ static wc_status fill_in_node(wc_settings *settings, const char *prefix, const w
     char number[WC_NUMBER_BYTES];
     const double scale = number_at(settings, prefix, "devices") / number_at(&usual, "", "devices");
     if (!status && scale > 0)
-        status = put_text(&usual, "nics", wc_format_number(fmax(1, scale * number_at(&usual, "", "nics")), number),
-                          "the usual node", err);
+        status =
+            put_text(&usual, "nics", wc_format_number(fmax(1, scale * number_at(&usual, "", "nics")), number),
+                     "the usual node", err);
     if (!status && is_cpu)
-        status = put_text(&usual, "ranks_per_device", wc_format_number(device->hardware.compute_units, number),
-                          "the usual node", err);
+        status = put_text(&usual, "ranks_per_device",
+                          wc_format_number(device->hardware.compute_units, number), "the usual node", err);
     remove_path(&usual, "name");
     if (!status)
         status = fill_in(settings, prefix, &usual, "", err);
@@ -157,8 +161,8 @@ static wc_status load_fit(const wc_settings *settings, const wc_options *options
     return status;
 }
 
-static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *choice, const wc_options *options,
-                               wc_device **devices, wc_error *err)
+static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *choice,
+                               const wc_options *options, wc_device **devices, wc_error *err)
 {
     wc_settings fit = {0};
     wc_status status = load_fit(settings, options, &fit, err);
@@ -181,8 +185,8 @@ static wc_status resolve_types(wc_settings *settings, const wc_cluster_choice *c
     return status;
 }
 
-static wc_status put_for_each_type(wc_settings *settings, const char *key, const char *value, const char *file,
-                                   wc_error *err)
+static wc_status put_for_each_type(wc_settings *settings, const char *key, const char *value,
+                                   const char *file, wc_error *err)
 {
     const size_t count = wc_cluster_type_count(settings);
     wc_status status = WC_OK;
@@ -202,7 +206,8 @@ static bool is_text(const wc_settings *settings, const char *path, const char *t
 /* Naming what the cluster already has must not undo its own figures for it. */
 static wc_cluster_choice real_changes(const wc_settings *settings, wc_cluster_choice choice)
 {
-    if (is_text(settings, "nodes.0.device", choice.device) || is_text(settings, "nodes.0.device.name", choice.device))
+    if (is_text(settings, "nodes.0.device", choice.device) ||
+        is_text(settings, "nodes.0.device.name", choice.device))
         choice.device = NULL;
     if (is_text(settings, "network", choice.network) || is_text(settings, "network.extend", choice.network) ||
         is_text(settings, "network.name", choice.network))
@@ -224,7 +229,8 @@ static wc_status apply_choice(wc_settings *settings, const wc_cluster_choice *ch
     int64_t count;
     if (!status && choice->devices_per_node &&
         (!wc_parse_integer(choice->devices_per_node, &count) || count < 1 || count > 1024))
-        return wc_fail(err, WC_ERR_INPUT, "devices_per_node is '%.40s', must be a whole number from 1 to 1024",
+        return wc_fail(err, WC_ERR_INPUT,
+                       "devices_per_node is '%.40s', must be a whole number from 1 to 1024",
                        choice->devices_per_node);
     if (!status && choice->devices_per_node)
         status = put_for_each_type(settings, "devices", choice->devices_per_node, "devices_per_node=", err);
@@ -243,9 +249,9 @@ wc_status wc_cluster_load(const wc_cluster_choice *choice, const wc_options *opt
                        "no cluster is named: give --cluster NAME, or device=, devices= and network=");
     wc_settings settings = {0};
     wc_device *devices[WC_MOST_NODE_TYPES] = {0};
-    wc_status status = choice->cluster
-                           ? wc_description_load("clusters", choice->cluster, choice->relative_to, &settings, err)
-                           : put_text(&settings, "name", choice->device, "device=", err);
+    wc_status status = choice->cluster ? wc_description_load("clusters", choice->cluster, choice->relative_to,
+                                                             &settings, err)
+                                       : put_text(&settings, "name", choice->device, "device=", err);
     const wc_cluster_choice changes = real_changes(&settings, *choice);
     choice = &changes;
     if (!status)

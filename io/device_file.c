@@ -20,23 +20,29 @@ static wc_status take_calibration(wc_settings *settings, wc_calibration **calibr
     return status;
 }
 
-wc_status wc_device_load(const char *name_or_path, const char *relative_to, const wc_options *options,
-                         wc_device **device, wc_error *err)
+wc_status wc_device_adopt(wc_settings *settings, wc_device **device, wc_error *err)
 {
-    wc_settings settings = {0};
     wc_calibration *calibration = NULL;
-    wc_status status = wc_description_load("devices", name_or_path, relative_to, &settings, err);
+    wc_status status = take_calibration(settings, &calibration, err);
     if (!status)
-        status = wc_description_override(&settings, options, err);
-    if (!status)
-        status = take_calibration(&settings, &calibration, err);
-    if (!status)
-        status = wc_device_from_settings(&settings, device, err);
-    wc_settings_free(&settings);
+        status = wc_device_from_settings(settings, device, err);
     if (status)
         wc_calibration_free(calibration);
     else
         (*device)->calibration = calibration;
+    return status;
+}
+
+wc_status wc_device_load(const char *name_or_path, const char *relative_to, const wc_options *options,
+                         wc_device **device, wc_error *err)
+{
+    wc_settings settings = {0};
+    wc_status status = wc_description_load("devices", name_or_path, relative_to, &settings, err);
+    if (!status)
+        status = wc_description_override(&settings, options, err);
+    if (!status)
+        status = wc_device_adopt(&settings, device, err);
+    wc_settings_free(&settings);
     return status;
 }
 

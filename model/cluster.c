@@ -31,8 +31,8 @@ size_t wc_cluster_type_count(const wc_settings *settings)
 
 wc_status wc_cluster_override(wc_settings *settings, const char *assignment, wc_error *err)
 {
-    static const char *const own[] = {"network.", "network=", "nodes.", "variation.", "hpl.",
-                                      "placement=", "name=",  "fit=",   "description=", "sustained_gflops"};
+    static const char *const own[] = {"network.",   "network=", "nodes.", "variation.",   "hpl.",
+                                      "placement=", "name=",    "fit=",   "description=", "sustained_gflops"};
     for (size_t i = 0; i < WC_COUNT(own); i++)
         if (starts_with(assignment, own[i]))
             return wc_settings_override(settings, assignment, err);
@@ -104,7 +104,8 @@ static bool walk_keys(wc_hint *hint, wc_pool *pool)
                     offer_schema(hint, "network.", wc_network_schema, pool) ||
                     offer_schema(hint, node, wc_node_schema, pool);
     for (size_t i = 0; !is_found && i < WC_COUNT(protocol_keys); i++)
-        is_found = offer(hint, "network.", protocol_keys[i], pool) || offer(hint, link, protocol_keys[i], pool);
+        is_found =
+            offer(hint, "network.", protocol_keys[i], pool) || offer(hint, link, protocol_keys[i], pool);
     for (size_t kind = 0; !is_found && kind < WC_HPL_IMPLEMENTATION_COUNT; kind++) {
         snprintf(set, sizeof set, "hpl.%s.", wc_hpl_implementation_names[kind]);
         for (size_t i = 0; !is_found && i < WC_HPL_COST_COUNT; i++)
@@ -177,7 +178,8 @@ static wc_status bind_hpl_costs(wc_cluster *cluster, wc_error *err)
             const wc_hpl_cost *cost = &wc_hpl_cost_table[i];
             char path[PATH_BYTES];
             snprintf(path, sizeof path, "hpl.%s.%s", wc_hpl_implementation_names[kind], cost->name);
-            const wc_key keys[2] = {{path, WC_KEY_NUMBER, cost->offset, cost->least, cost->most, NULL, "", NULL}};
+            const wc_key keys[2] = {
+                {path, WC_KEY_NUMBER, cost->offset, cost->least, cost->most, NULL, "", NULL}};
             *wc_hpl_cost_in(&cluster->hpl[kind], cost) = cost->usual[kind];
             if (wc_settings_find(&cluster->settings, path))
                 status = wc_settings_bind(&cluster->settings, keys, cluster->name, &cluster->hpl[kind], err);
@@ -227,11 +229,12 @@ static wc_status check_size(const wc_cluster *cluster, wc_error *err)
         return wc_fail(err, WC_ERR_INPUT, "%s would have %.0f ranks, must have at most %d", cluster->name,
                        wc_cluster_ranks(cluster), WC_MOST_RANKS);
     if (wc_cluster_nodes(cluster) > 1 && cluster->network.link.bandwidth_gb_s < 1e-6)
-        return wc_fail(err, WC_ERR_INPUT,
-                       "%s: %.0f devices at %.0f a node make %.0f nodes, which need a network with a bandwidth; "
-                       "give one such as network=ib-hdr, or devices_per_node=%.0f",
-                       cluster->name, cluster->device_count, cluster->types[0].devices,
-                       wc_cluster_nodes(cluster), cluster->device_count);
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "%s: %.0f devices at %.0f a node make %.0f nodes, which need a network with a bandwidth; "
+            "give one such as network=ib-hdr, or devices_per_node=%.0f",
+            cluster->name, cluster->device_count, cluster->types[0].devices, wc_cluster_nodes(cluster),
+            cluster->device_count);
     return WC_OK;
 }
 
@@ -267,7 +270,8 @@ wc_status wc_cluster_from_settings(wc_settings *settings, const wc_device *const
         made->types[i].base_device = devices[i];
     for (size_t i = 0; i < made->settings.count; i++) {
         const wc_setting *setting = &made->settings.items[i];
-        made->override_count += !setting->file || (starts_with(setting->path, "nodes.") && strstr(setting->path, ".set."));
+        made->override_count +=
+            !setting->file || (starts_with(setting->path, "nodes.") && strstr(setting->path, ".set."));
     }
     const wc_status status = bind(made, err);
     if (status)
@@ -300,8 +304,10 @@ wc_status wc_cluster_vary(const wc_cluster *base, const char *const *assignments
         status = wc_cluster_override(&settings, assignments[i], err);
         if (!status && (strstr(assignments[i], ".device=") || starts_with(assignments[i], "network=") ||
                         wc_cluster_type_count(&settings) != base->type_count))
-            status = wc_fail(err, WC_ERR_INPUT, "'%.80s' names another device, network or node type, which "
-                             "needs a cluster of its own", assignments[i]);
+            status = wc_fail(err, WC_ERR_INPUT,
+                             "'%.80s' names another device, network or node type, which "
+                             "needs a cluster of its own",
+                             assignments[i]);
     }
     if (status) {
         wc_settings_free(&settings);
@@ -367,8 +373,11 @@ double wc_cluster_ranks(const wc_cluster *cluster)
 
 wc_fabric wc_cluster_fabric(const wc_cluster *cluster)
 {
-    wc_fabric fabric = {.network = cluster->network, .nodes = wc_cluster_nodes(cluster),
-                        .flow_share = 1, .local_share = 1, .nic_share = 1};
+    wc_fabric fabric = {.network = cluster->network,
+                        .nodes = wc_cluster_nodes(cluster),
+                        .flow_share = 1,
+                        .local_share = 1,
+                        .nic_share = 1};
     for (size_t i = 0; i < cluster->type_count; i++) {
         const wc_node_type *type = &cluster->types[i];
         const double ranks = fmin(type->devices, cluster->device_count) * type->ranks_per_device;

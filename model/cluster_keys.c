@@ -2,13 +2,21 @@
 #include "model/cluster.h"
 
 #define TEXT(type, path, member, fallback, meaning)                                                          \
-    {path, WC_KEY_TEXT, offsetof(type, member), 0, 0, fallback, meaning, NULL}
+    {                                                                                                        \
+        path, WC_KEY_TEXT, offsetof(type, member), 0, 0, fallback, meaning, NULL                             \
+    }
 #define NUMBER(type, path, member, least, most, fallback, meaning)                                           \
-    {path, WC_KEY_NUMBER, offsetof(type, member), least, most, fallback, meaning, NULL}
+    {                                                                                                        \
+        path, WC_KEY_NUMBER, offsetof(type, member), least, most, fallback, meaning, NULL                    \
+    }
 #define WHOLE(type, path, member, least, most, fallback, meaning)                                            \
-    {path, WC_KEY_INTEGER, offsetof(type, member), least, most, fallback, meaning, NULL}
+    {                                                                                                        \
+        path, WC_KEY_INTEGER, offsetof(type, member), least, most, fallback, meaning, NULL                   \
+    }
 #define CHOICE(type, path, member, fallback, meaning, choices)                                               \
-    {path, WC_KEY_CHOICE, offsetof(type, member), 0, 0, fallback, meaning, choices}
+    {                                                                                                        \
+        path, WC_KEY_CHOICE, offsetof(type, member), 0, 0, fallback, meaning, choices                        \
+    }
 
 static const char *const placements[] = {"auto", "row", "column", "tile", NULL};
 static const char *const topologies[] = {"fat-tree", "dragonfly", NULL};
@@ -30,7 +38,8 @@ const wc_key wc_cluster_schema[] = {
 const wc_key wc_network_schema[] = {
     TEXT(wc_network, "name", name, "custom", "its name in results"),
     NUMBER(wc_network, "bandwidth_gb_s", link.bandwidth_gb_s, 0, 1e6, NULL, "line rate of one NIC, one way"),
-    NUMBER(wc_network, "latency_us", link.latency_us, 0, 1e6, NULL, "the smallest message through one switch"),
+    NUMBER(wc_network, "latency_us", link.latency_us, 0, 1e6, NULL,
+           "the smallest message through one switch"),
     CHOICE(wc_network, "topology", topology, "fat-tree", "how groups are joined", topologies),
     WHOLE(wc_network, "group_nodes", group_nodes, 2, 1e7, "32", "nodes under a leaf switch or in a group"),
     NUMBER(wc_network, "oversubscription", oversubscription, 1, 1e3, "1",

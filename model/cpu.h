@@ -6,8 +6,8 @@
 
 /* Of one core, with all cores busy, for 8-byte elements. */
 typedef struct {
-    double efficiency;        /* of the inner kernel, over the peak */
-    double store_ns;          /* for each element of C */
+    double efficiency;           /* of the inner kernel, over the peak */
+    double store_ns;             /* for each element of C */
     double pack_a_ns, pack_b_ns; /* for each element copied into the kernel's order */
 } wc_cpu_facts;
 

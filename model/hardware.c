@@ -31,6 +31,7 @@ const wc_key wc_common_schema[] = {
     TEXT("class", class_name, "gpu", "the kind of machine"),
     {"vendor", WC_KEY_CHOICE, AT(vendor), 0, 0, NULL, "whose libraries run on it", vendors},
     TEXT("arch", arch, "", "compiler target; a correction carries over in full only within one"),
+    TEXT("family", family, "", "the preset whose usual node and sustained HPL rate it has"),
     WHOLE(compute_units, 1, 1e6, NULL, "compute units, SMs or cores"),
     NUMBER(clock_mhz, 1, 1e6, NULL, "peak clock"),
     NUMBER(power_w, 0, 1e6, "0", "power limit; 0: unknown"),

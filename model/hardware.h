@@ -9,7 +9,7 @@ typedef enum { WC_VENDOR_AMD, WC_VENDOR_NVIDIA, WC_VENDOR_HYGON, WC_VENDOR_OTHER
 
 typedef struct {
     /* Every class of device has these (wc_common_schema). */
-    const char *name, *description, *class_name, *arch;
+    const char *name, *description, *class_name, *arch, *family;
     int vendor;
     double compute_units, clock_mhz, power_w, launch_us;
     struct {

@@ -4,7 +4,12 @@
 
 #include <stddef.h>
 
-typedef enum { WC_HPL_NETLIB, WC_HPL_ROCHPL, WC_HPL_NVIDIA, WC_HPL_IMPLEMENTATION_COUNT } wc_hpl_implementation;
+typedef enum {
+    WC_HPL_NETLIB,
+    WC_HPL_ROCHPL,
+    WC_HPL_NVIDIA,
+    WC_HPL_IMPLEMENTATION_COUNT
+} wc_hpl_implementation;
 extern const char *const wc_hpl_implementation_names[]; /* ends with NULL */
 
 typedef struct {

@@ -3,15 +3,22 @@
 wc_hpl_run wc_hpl_run_blank(wc_hpl_implementation implementation)
 {
     return (wc_hpl_run){.implementation = implementation,
-                        .n = WC_UNSET, .nb = WC_UNSET, .p = WC_UNSET, .q = WC_UNSET,
-                        .bcast = WC_UNSET, .depth = WC_UNSET, .swap = WC_UNSET,
-                        .swap_threshold = 128, .split = 0.3};
+                        .n = WC_UNSET,
+                        .nb = WC_UNSET,
+                        .p = WC_UNSET,
+                        .q = WC_UNSET,
+                        .bcast = WC_UNSET,
+                        .depth = WC_UNSET,
+                        .swap = WC_UNSET,
+                        .swap_threshold = 128,
+                        .split = 0.3};
 }
 
 wc_hpl_run wc_hpl_run_effective(const wc_hpl_run *run)
 {
     wc_hpl_run real = *run;
-    const bool is_netlib = run->implementation == WC_HPL_NETLIB, is_nvidia = run->implementation == WC_HPL_NVIDIA;
+    const bool is_netlib = run->implementation == WC_HPL_NETLIB,
+               is_nvidia = run->implementation == WC_HPL_NVIDIA;
     if (real.bcast == WC_UNSET || is_nvidia)
         real.bcast = is_netlib ? WC_BCAST_RING_MODIFIED : WC_BCAST_RING;
     if (real.depth == WC_UNSET || !is_netlib)

@@ -65,7 +65,8 @@ double wc_message_us(const wc_fabric *fabric, wc_route route, double bytes)
     const double node_share = fabric->nic_share * fabric->nics /
                               (larger(route.flows, 1) * larger(1, leaving * network->oversubscription));
     const double share = node_share < fabric->flow_share ? node_share : fabric->flow_share;
-    return hops_us + limited_us(&network->link, bytes, share < 1 ? share * best_share(&network->link) : INFINITY);
+    return hops_us +
+           limited_us(&network->link, bytes, share < 1 ? share * best_share(&network->link) : INFINITY);
 }
 
 /* A group as two levels: members within a node, and the nodes that it spans. */
@@ -133,8 +134,9 @@ double wc_alltoall_us(const wc_fabric *fabric, wc_group group, double bytes)
     const double piece_bytes = bytes / group.ranks, flows = fabric->ranks_per_node;
     double pairwise_us = (span.inside - 1) * wc_message_us(fabric, (wc_route){0, 1}, piece_bytes);
     if (span.across > 1)
-        pairwise_us += (group.ranks - span.inside) *
-                       wc_message_us(fabric, (wc_route){span.node_stride * span.across / 2, flows}, piece_bytes);
+        pairwise_us +=
+            (group.ranks - span.inside) *
+            wc_message_us(fabric, (wc_route){span.node_stride * span.across / 2, flows}, piece_bytes);
     /* Bruck's algorithm sends half of the buffer in each of its few rounds. */
     const double bruck_us = tree_us(fabric, span.inside, 0, 1, bytes / 2) +
                             tree_us(fabric, span.across, span.node_stride, flows, bytes / 2);

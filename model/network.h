@@ -6,7 +6,8 @@
 
 enum { WC_MOST_PROTOCOLS = 8 };
 
-/* From `from_bytes` on, a message takes the link's latency, the extra latency, and its bytes at this share. */
+/* From `from_bytes` on, a message takes the link's latency, the extra latency, and its bytes at this share.
+ */
 typedef struct {
     double from_bytes, extra_latency_us, bandwidth_share;
 } wc_protocol;

@@ -59,12 +59,14 @@ static bool changes_ranks(const char *path)
     return strstr(path, ".count") || strstr(path, ".devices") || strstr(path, ".ranks_per_device");
 }
 
-static double doubt_squares(const wc_cluster *cluster, const wc_hpl_system *system, const wc_hpl_run *run, bool is_device_fitted)
+static double doubt_squares(const wc_cluster *cluster, const wc_hpl_system *system, const wc_hpl_run *run,
+                            bool is_device_fitted)
 {
     double squares = 0;
     for (size_t i = 0; i < cluster->settings.count; i++) {
         const wc_setting *setting = &cluster->settings.items[i];
-        const bool is_unused = system->fabric.nodes == 1 && strncmp(setting->path, "network.", strlen("network.")) == 0;
+        const bool is_unused =
+            system->fabric.nodes == 1 && strncmp(setting->path, "network.", strlen("network.")) == 0;
         if (setting->is_unconfirmed && !is_unused && !changes_ranks(setting->path))
             squares += pow(doubt_width(cluster, system, run, "", setting), 2);
     }
@@ -87,11 +89,12 @@ static void set_interval(const wc_cluster *cluster, const wc_hpl_system *system,
     const wc_hpl_run *run = &forecast->run;
     const wc_hpl_costs *costs = &cluster->hpl[run->implementation];
     const bool has_runs = costs->fitted_runs > 0;
-    const bool is_device_fitted =
-        system->is_gpu ? system->cluster.types[system->pace_type].sustained.runs > 0 : has_runs || costs->fitted_dgemms > 0;
+    const bool is_device_fitted = system->is_gpu ? system->cluster.types[system->pace_type].sustained.runs > 0
+                                                 : has_runs || costs->fitted_dgemms > 0;
     const double doublings = fmax(doublings_past((double)run->n, costs->most_n),
                                   doublings_past((double)(run->p * run->q), costs->most_ranks));
-    double squares = pow(WIDTH_PER_DOUBLING * doublings, 2) + doubt_squares(cluster, system, run, is_device_fitted);
+    double squares =
+        pow(WIDTH_PER_DOUBLING * doublings, 2) + doubt_squares(cluster, system, run, is_device_fitted);
     if (!is_device_fitted)
         squares += pow(costs->new_device_width, 2);
     if (cluster->override_count)
@@ -115,8 +118,8 @@ static void name_slow_devices(const wc_hpl_system *system, char *text, size_t si
         snprintf(text, size_bytes, "waiting for %.0f slow node%s at %.0f%% speed", slow_nodes,
                  slow_nodes > 1 ? "s" : "", 100 * cluster->variation.slow_speed);
     else if (pace_speed < 0.99)
-        snprintf(text, size_bytes, "waiting for the %.0f slow %.40s node%s at %.0f%% of the %s speed", pace->count,
-                 pace->device->hardware.name, pace->count > 1 ? "s" : "", 100 * pace_speed,
+        snprintf(text, size_bytes, "waiting for the %.0f slow %.40s node%s at %.0f%% of the %s speed",
+                 pace->count, pace->device->hardware.name, pace->count > 1 ? "s" : "", 100 * pace_speed,
                  system->best_slowness < 0.99 ? "fastest of the mixed types'" : "usual");
     else
         snprintf(text, size_bytes, "variation between devices");
@@ -160,10 +163,14 @@ static void name_cause(const wc_hpl_system *system, wc_hpl_forecast *forecast)
 wc_status wc_hpl_foresee(const wc_cluster *cluster, const wc_hpl_system *system, const wc_hpl_run *run,
                          wc_hpl_detail detail, wc_hpl_forecast *forecast, wc_error *err)
 {
-    wc_hpl_forecast made = {.run = *run, .peak_gflops = system->peak_gflops, .power_w = system->power_w,
-                            .rank_bytes = wc_hpl_rank_bytes(system, run), .capacity_bytes = system->capacity_bytes,
+    wc_hpl_forecast made = {.run = *run,
+                            .peak_gflops = system->peak_gflops,
+                            .power_w = system->power_w,
+                            .rank_bytes = wc_hpl_rank_bytes(system, run),
+                            .capacity_bytes = system->capacity_bytes,
                             .ranks_per_device = system->cluster.types[system->pace_type].ranks_per_device,
-                            .largest_n = wc_hpl_largest_n(system, run), .ranks = system->ranks};
+                            .largest_n = wc_hpl_largest_n(system, run),
+                            .ranks = system->ranks};
     const wc_status status = wc_hpl_simulate(system, run, detail, &made.result, err);
     if (status)
         return status;
@@ -180,8 +187,8 @@ typedef struct {
 } fault;
 
 /* The share of its healthy value at which the fault gives `ratio` of the healthy rate; 0 if none does. */
-static wc_status size_fault(const wc_cluster *cluster, double devices, const wc_hpl_run *run, const fault *kind,
-                            double ratio, double *share, wc_error *err)
+static wc_status size_fault(const wc_cluster *cluster, double devices, const wc_hpl_run *run,
+                            const fault *kind, double ratio, double *share, wc_error *err)
 {
     double healthy_gflops, gflops, low = kind->least_share, high = 1;
     wc_status status = sketch_under(cluster, devices, run, NULL, 0, &healthy_gflops, err);
@@ -200,30 +207,35 @@ static wc_status size_fault(const wc_cluster *cluster, double devices, const wc_
     return status;
 }
 
-wc_status wc_hpl_diagnose(const wc_cluster *cluster, double devices, const wc_hpl_forecast *forecast, double gflops,
-                          char text[WC_HPL_TEXT_BYTES], wc_error *err)
+wc_status wc_hpl_diagnose(const wc_cluster *cluster, double devices, const wc_hpl_forecast *forecast,
+                          double gflops, char text[WC_HPL_TEXT_BYTES], wc_error *err)
 {
     const bool has_nodes = devices > cluster->types[0].devices;
     const fault faults[] = {
-        {"variation.slow_speed", "variation.slow_nodes=1", 1, 0.02, has_nodes ? "one slow node" : "slow devices", "speed"},
-        has_nodes ? (fault){"network.bandwidth_gb_s", NULL, cluster->network.link.bandwidth_gb_s, 0.01, "the network", "bandwidth"}
-                  : (fault){"node.device_link.bandwidth_gb_s", NULL, cluster->types[0].device_link.bandwidth_gb_s, 0.01,
-                            "the links within the node", "bandwidth"},
+        {"variation.slow_speed", "variation.slow_nodes=1", 1, 0.02,
+         has_nodes ? "one slow node" : "slow devices", "speed"},
+        has_nodes
+            ? (fault){"network.bandwidth_gb_s", NULL, cluster->network.link.bandwidth_gb_s, 0.01,
+                      "the network", "bandwidth"}
+            : (fault){"node.device_link.bandwidth_gb_s", NULL, cluster->types[0].device_link.bandwidth_gb_s,
+                      0.01, "the links within the node", "bandwidth"},
     };
     text[0] = '\0';
     if (forecast->rank_bytes > forecast->capacity_bytes)
         wc_list_append(text, WC_HPL_TEXT_BYTES, ", or ", "an N that does not fit in memory");
     for (size_t i = 0; i < WC_COUNT(faults); i++) {
         double share;
-        const wc_status status =
-            size_fault(cluster, devices, &forecast->run, &faults[i], gflops / forecast->result.gflops, &share, err);
+        const wc_status status = size_fault(cluster, devices, &forecast->run, &faults[i],
+                                            gflops / forecast->result.gflops, &share, err);
         if (status)
             return status;
         char item[120];
-        snprintf(item, sizeof item, "%s at %.0f%% of the usual %s", faults[i].subject, 100 * share, faults[i].measure);
+        snprintf(item, sizeof item, "%s at %.0f%% of the usual %s", faults[i].subject, 100 * share,
+                 faults[i].measure);
         if (share > 0)
             wc_list_append(text, WC_HPL_TEXT_BYTES, ", or ", item);
     }
-    wc_list_append(text, WC_HPL_TEXT_BYTES, ", or ", "a power cap, an untuned BLAS or ranks bound to the wrong cores or NICs");
+    wc_list_append(text, WC_HPL_TEXT_BYTES, ", or ",
+                   "a power cap, an untuned BLAS or ranks bound to the wrong cores or NICs");
     return WC_OK;
 }

@@ -23,7 +23,7 @@ wc_status wc_hpl_foresee(const wc_cluster *cluster, const wc_hpl_system *system,
                          wc_hpl_detail detail, wc_hpl_forecast *forecast, wc_error *err);
 
 /* The single faults that would each bring `run` down to `gflops`, as a phrase. */
-wc_status wc_hpl_diagnose(const wc_cluster *cluster, double devices, const wc_hpl_forecast *forecast, double gflops,
-                          char text[WC_HPL_TEXT_BYTES], wc_error *err);
+wc_status wc_hpl_diagnose(const wc_cluster *cluster, double devices, const wc_hpl_forecast *forecast,
+                          double gflops, char text[WC_HPL_TEXT_BYTES], wc_error *err);
 
 #endif

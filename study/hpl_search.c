@@ -32,8 +32,9 @@ int64_t wc_hpl_squarest_p(int64_t ranks)
 
 static bool is_same(const wc_hpl_run *left, const wc_hpl_run *right)
 {
-    return left->nb == right->nb && left->p == right->p && left->q == right->q && left->bcast == right->bcast &&
-           left->depth == right->depth && left->swap == right->swap && left->placement == right->placement;
+    return left->nb == right->nb && left->p == right->p && left->q == right->q &&
+           left->bcast == right->bcast && left->depth == right->depth && left->swap == right->swap &&
+           left->placement == right->placement;
 }
 
 static void rank_candidate(wc_hpl_ranking *ranking, const wc_hpl_candidate *candidate)
@@ -44,11 +45,13 @@ static void rank_candidate(wc_hpl_ranking *ranking, const wc_hpl_candidate *cand
     if (place == WC_HPL_MOST_CANDIDATES)
         return;
     ranking->count += ranking->count < WC_HPL_MOST_CANDIDATES;
-    memmove(&ranking->best[place + 1], &ranking->best[place], (ranking->count - 1 - place) * sizeof *candidate);
+    memmove(&ranking->best[place + 1], &ranking->best[place],
+            (ranking->count - 1 - place) * sizeof *candidate);
     ranking->best[place] = *candidate;
 }
 
-/* Short of the largest, because a job that runs out of memory is lost, and one 2% smaller loses next to nothing. */
+/* Short of the largest, because a job that runs out of memory is lost, and one 2% smaller loses next to
+ * nothing. */
 static int64_t safe_n(const wc_hpl_system *system, const wc_hpl_run *run)
 {
     const int64_t largest = wc_hpl_largest_n(system, run) / run->nb;
@@ -73,7 +76,8 @@ static void try_run(search *state, wc_hpl_run run)
         if (limit_s == 0 || result.time_s <= limit_s || run.n == run.nb || round == MOST_TIME_ROUNDS)
             break;
         /* Time falls no faster than the cube of N, so this approaches the limit from above. */
-        run.n = run.nb * (int64_t)fmax(1, 0.999 * cbrt(limit_s / result.time_s) * (double)run.n / (double)run.nb);
+        run.n =
+            run.nb * (int64_t)fmax(1, 0.999 * cbrt(limit_s / result.time_s) * (double)run.n / (double)run.nb);
     }
     if (!state->status)
         rank_candidate(&state->ranking, &(wc_hpl_candidate){run, result.gflops});

@@ -1,5 +1,6 @@
 format: 1
 name: a100
+family: a100
 description: NVIDIA A100 SXM, 80 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia

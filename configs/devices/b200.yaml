@@ -1,5 +1,6 @@
 format: 1
 name: b200
+family: b200
 description: NVIDIA B200 SXM
 extend: h100
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c

@@ -1,5 +1,6 @@
 format: 1
 name: dcu-bw1000
+family: dcu-bw1000
 description: Hygon DCU BW1000 (BW200)
 source: one user's measurements (LearnMF/op-perf-ceiling), not a data sheet
 vendor: hygon

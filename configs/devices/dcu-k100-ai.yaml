@@ -1,5 +1,6 @@
 format: 1
 name: dcu-k100-ai
+family: dcu-k100-ai
 description: Hygon DCU K100_AI
 extend: dcu-k100
 source: users' notes (wangzy0327/hblas-bench), not a data sheet

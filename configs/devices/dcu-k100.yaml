@@ -1,5 +1,6 @@
 format: 1
 name: dcu-k100
+family: dcu-k100
 description: Hygon DCU K100. Notes disagree on its target, and some call the gfx928 part K100.
 source: users' notes (wangzy0327/hblas-bench), not a data sheet
 vendor: hygon

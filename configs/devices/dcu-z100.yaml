@@ -1,5 +1,6 @@
 format: 1
 name: dcu-z100
+family: dcu-z100
 description: Hygon DCU Z100 and Z100L
 extend: mi50
 source: users' device logs, not a data sheet

@@ -1,5 +1,6 @@
 format: 1
 name: gh200
+family: gh200
 description: The GPU of an NVIDIA GH200, 96 GB
 extend: h100
 source: eth-cscs/cscs-docs, Alps hardware

@@ -1,5 +1,6 @@
 format: 1
 name: h100
+family: h100
 description: NVIDIA H100 SXM, 80 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia

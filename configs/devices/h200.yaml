@@ -1,5 +1,6 @@
 format: 1
 name: h200
+family: h200
 description: NVIDIA H200 SXM
 extend: h100
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c

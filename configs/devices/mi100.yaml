@@ -1,5 +1,6 @@
 format: 1
 name: mi100
+family: mi100
 description: AMD Instinct MI100
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd

@@ -1,5 +1,6 @@
 format: 1
 name: mi210
+family: mi210
 description: AMD Instinct MI210
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd

@@ -1,5 +1,6 @@
 format: 1
 name: mi250x-gcd
+family: mi250x-gcd
 description: One of the two dies of an AMD Instinct MI250X, which software sees as a GPU
 extend: mi210
 source: ROCm documentation, GPU specifications and architecture pages

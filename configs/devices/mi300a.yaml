@@ -1,5 +1,6 @@
 format: 1
 name: mi300a
+family: mi300a
 description: AMD Instinct MI300A
 extend: mi300x
 source: ROCm documentation, GPU specifications and architecture pages

@@ -1,5 +1,6 @@
 format: 1
 name: mi300x
+family: mi300x
 description: AMD Instinct MI300X
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd

@@ -1,5 +1,6 @@
 format: 1
 name: mi355x
+family: mi355x
 description: AMD Instinct MI355X
 extend: mi300x
 source: ROCm documentation, GPU specifications and architecture pages

@@ -1,5 +1,6 @@
 format: 1
 name: mi50
+family: mi50
 description: AMD Instinct MI50, 32 GiB
 source: ROCm documentation, GPU specifications and architecture pages
 vendor: amd

@@ -1,5 +1,6 @@
 format: 1
 name: v100
+family: v100
 description: NVIDIA V100 SXM2, 32 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
 vendor: nvidia

@@ -28,8 +28,8 @@ bool wc_is_hpl_table(const wc_table *rows);
  * Options: "cluster", "device", "set", "full", "plot". Thread-safe for different tables. */
 wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *options, wc_error *err);
 
-/* The runs of a file, or with a NULL path the run that the fields give. A list in the field nodes= or devices=
- * repeats them for each of its values. */
+/* The runs of a file, or with a NULL path the run that the fields give. A list in the field nodes= or
+ * devices= repeats them for each of its values. */
 wc_status wc_hpl_read(const char *path, const wc_options *options, wc_table **rows, wc_error *err);
 
 #ifdef __cplusplus

@@ -2,6 +2,7 @@
 #ifndef WAVECAST_WAVECAST_H
 #define WAVECAST_WAVECAST_H
 
+#include "cluster.h"
 #include "import.h"
 #include "options.h"
 #include "simulate.h"

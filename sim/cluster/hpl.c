@@ -20,8 +20,9 @@ wc_status wc_hpl_simulate(const wc_hpl_system *system, const wc_hpl_run *run, wc
     wc_hpl_result made = {0};
     wc_status status = wc_hpl_grid_open(system, run, &grid, err);
     if (!status)
-        status = detail == WC_HPL_FULL ? wc_hpl_run_ranks(&grid, &end, &made, err)
-                                       : wc_hpl_run_columns(&grid, most_steps(&grid, detail), &end, &made, err);
+        status = detail == WC_HPL_FULL
+                     ? wc_hpl_run_ranks(&grid, &end, &made, err)
+                     : wc_hpl_run_columns(&grid, most_steps(&grid, detail), &end, &made, err);
     if (!status) {
         double phases_us = 0;
         for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
@@ -44,15 +45,15 @@ double wc_hpl_rank_bytes(const wc_hpl_system *system, const wc_hpl_run *run)
     const double rows = fmin(n, nb * ceil(blocks / (double)real.p));
     const double columns = fmin(n, nb * ceil(blocks / (double)real.q)) + 1;
     /* Copies of L, copies of U, and what the driver, the libraries or the operating system take. NVIDIA's are
-     * from its logs: 5 GiB of buffers for sides of 92,160, and 3.6 to 4.9 GiB for the system. */
+     * from its logs: 5.2 GiB of buffers and workspace for sides of 92,160, and 3.6 GiB for the system. */
     double panels = (double)real.depth + 1, row_panels = real.p > 1 ? panels + 1 : 0;
     double runtime_bytes = 0.1 * system->capacity_bytes;
     if (real.implementation == WC_HPL_ROCHPL) {
         row_panels = 2;
         runtime_bytes = fmin(runtime_bytes, 0.75 * WC_GIB);
     } else if (real.implementation == WC_HPL_NVIDIA) {
-        panels = row_panels = 4;
-        runtime_bytes = fmin(0.06 * system->capacity_bytes, 4.5 * WC_GIB);
+        row_panels = 2;
+        runtime_bytes = fmin(0.073 * system->capacity_bytes, 5.8 * WC_GIB);
     }
     return 8 * (rows * columns + nb * (panels * (rows + nb) + row_panels * columns)) + runtime_bytes;
 }

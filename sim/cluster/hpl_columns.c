@@ -24,7 +24,8 @@ static void find_slowest(simulation *sim)
     for (int64_t c = 0; c < q; c++) {
         float slowest = 0;
         for (int64_t i = 0; i < p; i++) {
-            const float own = sim->grid->system->slowness[wc_hpl_rank_at(sim->grid, (last_row - i + p) % p, c)];
+            const float own =
+                sim->grid->system->slowness[wc_hpl_rank_at(sim->grid, (last_row - i + p) % p, c)];
             sim->slowest[i * q + c] = slowest = own > slowest ? own : slowest;
         }
         sim->columns[c].node = wc_hpl_node_at(sim->grid, last_row, c);
@@ -82,7 +83,8 @@ static double run_step(simulation *sim)
     for (int64_t distance = 0; distance < q; distance++) {
         column *own = column_at(sim, owner, distance);
         const wc_hpl_role role = wc_hpl_role_of(step, distance);
-        own->actor.slowness[1] = step->tall_rows ? sim->slowest[(step->tall_rows - 1) * q + (own - sim->columns)] : 0;
+        own->actor.slowness[1] =
+            step->tall_rows ? sim->slowest[(step->tall_rows - 1) * q + (own - sim->columns)] : 0;
         own->next = wc_hpl_program(sim->grid, role);
         do
             wc_hpl_act(sim->grid, step, role, *own->next, &own->actor);
@@ -99,10 +101,13 @@ static double run_step(simulation *sim)
     return sum_us / (double)q;
 }
 
-wc_status wc_hpl_run_columns(const wc_hpl_grid *grid, int64_t most_steps, wc_hpl_clock *end, wc_hpl_result *result, wc_error *err)
+wc_status wc_hpl_run_columns(const wc_hpl_grid *grid, int64_t most_steps, wc_hpl_clock *end,
+                             wc_hpl_result *result, wc_error *err)
 {
     const size_t p = (size_t)grid->run.p, q = (size_t)grid->run.q;
-    simulation sim = {.grid = grid, .columns = calloc(q, sizeof *sim.columns), .slowest = calloc(p * q, sizeof *sim.slowest)};
+    simulation sim = {.grid = grid,
+                      .columns = calloc(q, sizeof *sim.columns),
+                      .slowest = calloc(p * q, sizeof *sim.slowest)};
     const bool has_memory = sim.columns && sim.slowest;
     if (has_memory) {
         find_slowest(&sim);
@@ -113,7 +118,8 @@ wc_status wc_hpl_run_columns(const wc_hpl_grid *grid, int64_t most_steps, wc_hpl
             const double done = ((double)index + 0.5) * stride + 0.5;
             wc_hpl_step_at(grid, index, (double)grid->blocks - done, &sim.step);
             const double mean_us = run_step(&sim);
-            wc_hpl_note_progress(result, (double)(index + 1) * stride / (double)grid->blocks, stride * mean_us);
+            wc_hpl_note_progress(result, (double)(index + 1) * stride / (double)grid->blocks,
+                                 stride * mean_us);
         }
         *end = (wc_hpl_clock){0};
         for (size_t c = 0; c < q; c++)

@@ -22,7 +22,8 @@ static void place(wc_hpl_grid *grid)
 {
     wc_hpl_run *run = &grid->run;
     const double ranks = grid->fabric.ranks_per_node, p = (double)run->p, q = (double)run->q;
-    if (run->placement == WC_PLACE_TILE && !wc_hpl_node_tile(grid->system, run, &grid->tile_rows, &grid->tile_columns))
+    if (run->placement == WC_PLACE_TILE &&
+        !wc_hpl_node_tile(grid->system, run, &grid->tile_rows, &grid->tile_columns))
         run->placement = WC_PLACE_COLUMN;
     grid->row_node_stride = 1;
     if (run->placement == WC_PLACE_TILE) {
@@ -100,10 +101,14 @@ static double expected_largest(double count)
     return gsl_cdf_ugaussian_Pinv((count - 0.375) / (count + 0.25));
 }
 
-wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_grid *grid, wc_error *err)
+wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_grid *grid,
+                           wc_error *err)
 {
-    *grid = (wc_hpl_grid){.system = system, .run = wc_hpl_run_effective(run), .fabric = system->fabric,
-                          .costs = &system->cluster.hpl[run->implementation], .dgemm = system->dgemm};
+    *grid = (wc_hpl_grid){.system = system,
+                          .run = wc_hpl_run_effective(run),
+                          .fabric = system->fabric,
+                          .costs = &system->cluster.hpl[run->implementation],
+                          .dgemm = system->dgemm};
     run = &grid->run;
     const bool is_long = run->bcast >= WC_BCAST_LONG;
     grid->schedule = run->implementation != WC_HPL_NETLIB ? WC_HPL_OVERLAPPED
@@ -116,9 +121,11 @@ wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, w
     grid->blocks = (run->n + run->nb - 1) / run->nb;
     grid->block = (double)run->n / (double)grid->blocks;
     /* A step lasts as long as the unluckiest of the ranks that it holds together. */
-    grid->jitter_factor = 1 + grid->costs->jitter * expected_largest((double)(run->p * (is_long ? run->q : 1)));
+    grid->jitter_factor =
+        1 + grid->costs->jitter * expected_largest((double)(run->p * (is_long ? run->q : 1)));
     place(grid);
-    const wc_status status = grid->dgemm.nb == run->nb ? WC_OK : wc_dgemm_table_fill(system, run->nb, &grid->dgemm, err);
+    const wc_status status =
+        grid->dgemm.nb == run->nb ? WC_OK : wc_dgemm_table_fill(system, run->nb, &grid->dgemm, err);
     if (status)
         return status;
     grid->transfers = malloc((size_t)run->q * sizeof *grid->transfers);

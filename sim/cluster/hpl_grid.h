@@ -37,7 +37,8 @@ typedef struct {
     int64_t roll_members; /* of a long broadcast; else 0 */
 } wc_hpl_grid;
 
-wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_grid *grid, wc_error *err);
+wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_grid *grid,
+                           wc_error *err);
 void wc_hpl_grid_free(wc_hpl_grid *grid);
 
 int64_t wc_hpl_rank_at(const wc_hpl_grid *grid, int64_t row, int64_t column);

@@ -1,7 +1,13 @@
 #include "sim/cluster/hpl_program.h"
 
-#define OP(kind) {WC_OP_##kind, WC_HPL_RIGHT}
-#define ON(kind, part) {WC_OP_##kind, WC_HPL_##part}
+#define OP(kind)                                                                                             \
+    {                                                                                                        \
+        WC_OP_##kind, WC_HPL_RIGHT                                                                           \
+    }
+#define ON(kind, part)                                                                                       \
+    {                                                                                                        \
+        WC_OP_##kind, WC_HPL_##part                                                                          \
+    }
 #define APPLY(part) ON(SWAP, part), ON(PACK, part), ON(UPDATE, part)
 #define PANEL OP(PIVOTS), OP(FACTORISE)
 #define BROADCAST OP(LISTEN), OP(RELAYED)
@@ -40,16 +46,20 @@ static double paced_us(const wc_hpl_actor *actor, const double time_us[2])
     return short_us > tall_us ? short_us : tall_us;
 }
 
-static void update(const wc_hpl_grid *grid, const wc_hpl_work *work, wc_hpl_part part, const wc_hpl_actor *actor, wc_hpl_clock *clock)
+static void update(const wc_hpl_grid *grid, const wc_hpl_work *work, wc_hpl_part part,
+                   const wc_hpl_actor *actor, wc_hpl_clock *clock)
 {
     const double time_us = paced_us(actor, work->update_us[part]);
-    const double best_us = smaller(time_us, grid->system->best_slowness * work->update_us[part][actor->slowness[1] > 0]);
+    const double best_us =
+        smaller(time_us, grid->system->best_slowness * work->update_us[part][actor->slowness[1] > 0]);
     wc_hpl_spend(clock, WC_HPL_UPDATE, best_us * work->fair_share);
     wc_hpl_spend(clock, WC_HPL_SLOW, time_us - best_us);
-    wc_hpl_spend(clock, WC_HPL_IMBALANCE, best_us * (1 - work->fair_share) + time_us * (grid->jitter_factor - 1));
+    wc_hpl_spend(clock, WC_HPL_IMBALANCE,
+                 best_us * (1 - work->fair_share) + time_us * (grid->jitter_factor - 1));
 }
 
-static void listen_for_panel(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role, wc_hpl_actor *actor)
+static void listen_for_panel(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role,
+                             wc_hpl_actor *actor)
 {
     const wc_hpl_work *work = &step->work[role];
     actor->head = actor->tail = actor->clock;
@@ -57,7 +67,8 @@ static void listen_for_panel(const wc_hpl_grid *grid, const wc_hpl_step *step, w
     if (grid->schedule != WC_HPL_POLLED || role == WC_HPL_OWNER)
         return;
     actor->slices_from_us += work->swap[WC_HPL_RIGHT].time_us + work->pack_us[WC_HPL_RIGHT];
-    actor->slices_until_us = actor->slices_from_us + paced_us(actor, work->update_us[WC_HPL_RIGHT]) / (1 - step->slice_loss);
+    actor->slices_until_us =
+        actor->slices_from_us + paced_us(actor, work->update_us[WC_HPL_RIGHT]) / (1 - step->slice_loss);
 }
 
 /* The update was sliced until the panel came, and stood still while the rank relayed it. */
@@ -70,7 +81,8 @@ static void finish_polling(const wc_hpl_step *step, wc_hpl_actor *actor)
     wc_hpl_wait(&actor->clock, &actor->tail);
 }
 
-void wc_hpl_act(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role, wc_hpl_op op, wc_hpl_actor *actor)
+void wc_hpl_act(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role, wc_hpl_op op,
+                wc_hpl_actor *actor)
 {
     const wc_hpl_work *work = &step->work[role];
     switch (op.kind) {
@@ -120,7 +132,8 @@ void wc_hpl_pass_panel(const wc_hpl_step *step, wc_hpl_hop hop, wc_hpl_actor *fr
     if (from->head.us > to->head.us) {
         to->head = from->head;
         if (to->head.us < to->slices_until_us)
-            wc_hpl_spend(&to->head, WC_HPL_BROADCAST, smaller(step->slice_us / 2, to->slices_until_us - to->head.us));
+            wc_hpl_spend(&to->head, WC_HPL_BROADCAST,
+                         smaller(step->slice_us / 2, to->slices_until_us - to->head.us));
     }
     to->arrival_us = to->head.us;
     to->tail = to->head;

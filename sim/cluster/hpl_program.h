@@ -28,9 +28,9 @@ typedef enum {
     WC_OP_PACK,
     WC_OP_UPDATE,
     WC_OP_FACTORISE,
-    WC_OP_LAUNCH, /* an update that the device does by itself */
-    WC_OP_AWAIT,  /* the device */
-    WC_OP_LISTEN, /* from here on the rank takes part in the broadcast */
+    WC_OP_LAUNCH,  /* an update that the device does by itself */
+    WC_OP_AWAIT,   /* the device */
+    WC_OP_LISTEN,  /* from here on the rank takes part in the broadcast */
     WC_OP_RELAYED, /* until its part in that is done */
     WC_OP_RELAYED_BY_POLLING,
     WC_OP_EXPOSED,
@@ -55,13 +55,17 @@ typedef struct {
 } wc_hpl_actor;
 
 /* The messages of an operation, or NULL for one that is local. */
-static inline const wc_hpl_exchange *wc_hpl_exchange_of(const wc_hpl_step *step, wc_hpl_role role, wc_hpl_op op)
+static inline const wc_hpl_exchange *wc_hpl_exchange_of(const wc_hpl_step *step, wc_hpl_role role,
+                                                        wc_hpl_op op)
 {
-    return op.kind == WC_OP_SWAP ? &step->work[role].swap[op.part] : op.kind == WC_OP_PIVOTS ? &step->pivots : NULL;
+    return op.kind == WC_OP_SWAP     ? &step->work[role].swap[op.part]
+           : op.kind == WC_OP_PIVOTS ? &step->pivots
+                                     : NULL;
 }
 
 /* Carries out an operation. An exchange takes its time as if the whole column entered it together. */
-void wc_hpl_act(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role, wc_hpl_op op, wc_hpl_actor *actor);
+void wc_hpl_act(const wc_hpl_grid *grid, const wc_hpl_step *step, wc_hpl_role role, wc_hpl_op op,
+                wc_hpl_actor *actor);
 /* One transfer of the broadcast, between two that are listening. */
 void wc_hpl_pass_panel(const wc_hpl_step *step, wc_hpl_hop hop, wc_hpl_actor *from, wc_hpl_actor *to);
 
@@ -70,6 +74,7 @@ void wc_hpl_note_progress(wc_hpl_result *result, double share, double time_us);
 
 /* The two simulators. They give the last clock, and the progress and events in `result`. */
 wc_status wc_hpl_run_ranks(const wc_hpl_grid *grid, wc_hpl_clock *end, wc_hpl_result *result, wc_error *err);
-wc_status wc_hpl_run_columns(const wc_hpl_grid *grid, int64_t most_steps, wc_hpl_clock *end, wc_hpl_result *result, wc_error *err);
+wc_status wc_hpl_run_columns(const wc_hpl_grid *grid, int64_t most_steps, wc_hpl_clock *end,
+                             wc_hpl_result *result, wc_error *err);
 
 #endif

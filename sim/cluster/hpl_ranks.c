@@ -19,9 +19,9 @@ typedef struct {
     wc_hpl_actor actor;
     int64_t row, column, step;
     const wc_hpl_op *next;
-    size_t stage;      /* of the exchange at `next` */
-    int64_t repeat;    /* of that stage */
-    size_t transfer;   /* how many of its transfers of the broadcast are done */
+    size_t stage;    /* of the exchange at `next` */
+    int64_t repeat;  /* of that stage */
+    size_t transfer; /* how many of its transfers of the broadcast are done */
     bool is_relaying, is_waiting_for_relay;
     lane lanes[2];
 } rank;
@@ -32,7 +32,8 @@ typedef struct {
     wc_engine engine;
     rank *ranks; /* row by row */
     wc_hpl_step *steps;
-    /* The transfers of the column `d` after the owner are transfers[first_transfer[d]] up to those of d + 1. */
+    /* The transfers of the column `d` after the owner are transfers[first_transfer[d]] up to those of d + 1.
+     */
     size_t *first_transfer, *transfers;
 } simulation;
 
@@ -59,7 +60,8 @@ static void post(simulation *sim, rank *own, lane_kind kind, int64_t to, int64_t
 {
     own->lanes[kind].peers[0] = to;
     own->lanes[kind].peers[1] = from;
-    wc_engine_schedule(&sim->engine, (wc_event){.time = time_us, .kind = kind, .target = (uint32_t)(own - sim->ranks)});
+    wc_engine_schedule(&sim->engine,
+                       (wc_event){.time = time_us, .kind = kind, .target = (uint32_t)(own - sim->ranks)});
 }
 
 static double panel_bytes(simulation *sim, const rank *own)
@@ -72,7 +74,8 @@ static void relay(simulation *sim, rank *own)
 {
     const wc_hpl_grid *grid = sim->grid;
     const int64_t distance = distance_of(own, own->column, grid->run.q), members = grid->roll_members;
-    const size_t index = sim->first_transfer[distance] + own->transfer, end = sim->first_transfer[distance + 1];
+    const size_t index = sim->first_transfer[distance] + own->transfer,
+                 end = sim->first_transfer[distance + 1];
     lane *row = &own->lanes[ROW_LANE];
     if (index < end) {
         const wc_hpl_transfer *transfer = &grid->transfers[sim->transfers[index]];
@@ -143,7 +146,8 @@ static void advance(simulation *sim, rank *own)
         const wc_hpl_exchange *messages = wc_hpl_exchange_of(step, role, op);
         if (messages && exchange(sim, own, messages))
             return;
-        own->is_waiting_for_relay = own->is_relaying && (op.kind == WC_OP_RELAYED || op.kind == WC_OP_RELAYED_BY_POLLING);
+        own->is_waiting_for_relay =
+            own->is_relaying && (op.kind == WC_OP_RELAYED || op.kind == WC_OP_RELAYED_BY_POLLING);
         if (own->is_waiting_for_relay)
             return;
         if (!messages)
@@ -166,7 +170,8 @@ static void complete(simulation *sim, rank *own, lane_kind kind, const wc_hpl_cl
 {
     if (kind == COLUMN_LANE) {
         own->actor.clock = *start;
-        wc_hpl_spend(&own->actor.clock, own->next->kind == WC_OP_SWAP ? WC_HPL_SWAP : WC_HPL_PANEL, own->lanes[kind].each_us);
+        wc_hpl_spend(&own->actor.clock, own->next->kind == WC_OP_SWAP ? WC_HPL_SWAP : WC_HPL_PANEL,
+                     own->lanes[kind].each_us);
         advance(sim, own);
         return;
     }
@@ -185,9 +190,11 @@ static void pass_panel(simulation *sim, rank *own, rank *peer)
     const wc_hpl_grid *grid = sim->grid;
     const wc_hpl_transfer *transfer = &grid->transfers[own->lanes[ROW_LANE].serial];
     const bool is_sender = distance_of(own, own->column, grid->run.q) == transfer->from;
-    const int64_t nodes_apart = llabs(wc_hpl_node_at(grid, own->row, own->column) - wc_hpl_node_at(grid, peer->row, peer->column));
+    const int64_t nodes_apart =
+        llabs(wc_hpl_node_at(grid, own->row, own->column) - wc_hpl_node_at(grid, peer->row, peer->column));
     const wc_hpl_hop hop = wc_hpl_hop_of(grid, nodes_apart, panel_bytes(sim, own) * transfer->share);
-    wc_hpl_pass_panel(step_of(sim, own), hop, is_sender ? &own->actor : &peer->actor, is_sender ? &peer->actor : &own->actor);
+    wc_hpl_pass_panel(step_of(sim, own), hop, is_sender ? &own->actor : &peer->actor,
+                      is_sender ? &peer->actor : &own->actor);
 }
 
 static void handle_post(simulation *sim, rank *own, lane_kind kind)
@@ -245,7 +252,8 @@ static wc_status run(simulation *sim, wc_hpl_clock *end, wc_error *err)
     *end = (wc_hpl_clock){0};
     for (int64_t i = 0; !status && i < count; i++) {
         if (sim->ranks[i].step != sim->grid->blocks - 1)
-            return wc_fail(err, WC_ERR_SYSTEM, "the simulation of HPL stalled in step %lld", (long long)sim->ranks[i].step);
+            return wc_fail(err, WC_ERR_SYSTEM, "the simulation of HPL stalled in step %lld",
+                           (long long)sim->ranks[i].step);
         wc_hpl_wait(end, &sim->ranks[i].actor.clock);
     }
     return status;
@@ -254,12 +262,15 @@ static wc_status run(simulation *sim, wc_hpl_clock *end, wc_error *err)
 wc_status wc_hpl_run_ranks(const wc_hpl_grid *grid, wc_hpl_clock *end, wc_hpl_result *result, wc_error *err)
 {
     const size_t q = (size_t)grid->run.q;
-    simulation sim = {.grid = grid, .result = result,
+    simulation sim = {.grid = grid,
+                      .result = result,
                       .ranks = calloc((size_t)grid->run.p * q, sizeof *sim.ranks),
                       .steps = calloc(CACHED_STEPS, sizeof *sim.steps),
                       .first_transfer = calloc(q + 1, sizeof *sim.first_transfer),
                       .transfers = calloc(2 * q, sizeof *sim.transfers)};
-    const wc_status status = sim.ranks && sim.steps && sim.first_transfer && sim.transfers ? run(&sim, end, err) : wc_fail_memory(err);
+    const wc_status status = sim.ranks && sim.steps && sim.first_transfer && sim.transfers
+                                 ? run(&sim, end, err)
+                                 : wc_fail_memory(err);
     wc_engine_free(&sim.engine);
     free(sim.ranks);
     free(sim.steps);

@@ -17,7 +17,8 @@ static double compute_us(const wc_hpl_grid *grid, double flops)
 
 /* Between ranks of a column that are `distance` apart, when `senders` of them and `columns` columns of each
  * node send at once. */
-static double column_message_us(const wc_hpl_grid *grid, double distance, double senders, double columns, double bytes)
+static double column_message_us(const wc_hpl_grid *grid, double distance, double senders, double columns,
+                                double bytes)
 {
     const double rows = grid->rows_per_node;
     const double local_us = rows > 1 ? wc_message_us(&grid->fabric, (wc_route){0, 1}, bytes) : 0;
@@ -46,7 +47,8 @@ static double ring_step_us(const wc_hpl_grid *grid, double columns, double bytes
     return local_us > remote_us ? local_us : remote_us;
 }
 
-static void plan_swap(const wc_hpl_grid *grid, double width, double columns, double stall_us, wc_hpl_exchange *swap)
+static void plan_swap(const wc_hpl_grid *grid, double width, double columns, double stall_us,
+                      wc_hpl_exchange *swap)
 {
     const wc_hpl_run *run = &grid->run;
     const double bytes = 8 * grid->block * width, p = (double)run->p;
@@ -57,13 +59,15 @@ static void plan_swap(const wc_hpl_grid *grid, double width, double columns, dou
     if (run->swap == WC_SWAP_BINARY || (run->swap == WC_SWAP_MIX && width <= (double)run->swap_threshold)) {
         /* The ranks that hold all of U double in number with each round. */
         for (int64_t distance = 1; distance < run->p; distance *= 2)
-            add_stage(swap, distance, 1, column_message_us(grid, (double)distance, (double)distance, columns, bytes));
+            add_stage(swap, distance, 1,
+                      column_message_us(grid, (double)distance, (double)distance, columns, bytes));
         return;
     }
     if (run->implementation == WC_HPL_NETLIB) {
         for (int64_t distance = 1; distance < run->p; distance *= 2) {
             const double pieces = (double)(2 * distance < run->p ? distance : run->p - distance);
-            add_stage(swap, distance, 1, column_message_us(grid, (double)distance, 1, columns, bytes * pieces / p));
+            add_stage(swap, distance, 1,
+                      column_message_us(grid, (double)distance, 1, columns, bytes * pieces / p));
         }
     } else {
         /* The pivot row scatters directly, so all but its own share leaves through one port. */
@@ -76,8 +80,10 @@ static double update_us(const wc_hpl_grid *grid, double rows, double width)
 {
     if (width < 1)
         return 0;
-    const double dgemm_us = wc_dgemm_us(grid->system, &grid->dgemm, rows, width) * grid->block / (double)grid->run.nb;
-    return dgemm_us / grid->costs->dgemm_scale + compute_us(grid, grid->block * grid->block * width) / grid->costs->trsm_share;
+    const double dgemm_us =
+        wc_dgemm_us(grid->system, &grid->dgemm, rows, width) * grid->block / (double)grid->run.nb;
+    return dgemm_us / grid->costs->dgemm_scale +
+           compute_us(grid, grid->block * grid->block * width) / grid->costs->trsm_share;
 }
 
 /* How many of a node's columns swap at once. Rings stagger the columns, which then meet only by chance, and
@@ -92,7 +98,8 @@ static double swapping_columns(const wc_hpl_grid *grid, double rows, double widt
     for (int round = 0; round < 3; round++) {
         wc_hpl_exchange swap;
         plan_swap(grid, width, columns, 0, &swap);
-        columns = 1 + (grid->columns_per_node - 1) * (aligned + (1 - aligned) * swap.time_us / (swap.time_us + busy_us));
+        columns = 1 + (grid->columns_per_node - 1) *
+                          (aligned + (1 - aligned) * swap.time_us / (swap.time_us + busy_us));
     }
     return columns;
 }
@@ -113,7 +120,8 @@ static double row_hop_us(const wc_hpl_grid *grid, double bytes)
     const double local_us = grid->columns_per_node > 1 ? wc_hpl_hop_of(grid, 0, bytes).whole_us : 0;
     if (grid->columns_per_node >= (double)grid->run.q)
         return local_us;
-    const double nodes_apart = grid->run.placement == WC_PLACE_ROW ? 1 : (double)grid->run.p / grid->rows_per_node;
+    const double nodes_apart =
+        grid->run.placement == WC_PLACE_ROW ? 1 : (double)grid->run.p / grid->rows_per_node;
     return fmax(local_us, wc_hpl_hop_of(grid, (int64_t)nodes_apart, bytes).whole_us);
 }
 
@@ -140,13 +148,15 @@ static void plan_pivots(const wc_hpl_grid *grid, wc_hpl_exchange *pivots)
     pivots->count = 0;
     pivots->time_us = 0;
     for (int64_t distance = 1; distance < grid->run.p; distance *= 2) {
-        const double message_us = column_message_us(grid, (double)distance, (double)distance, 1, 8 * (2 * grid->block + 4));
+        const double message_us =
+            column_message_us(grid, (double)distance, (double)distance, 1, 8 * (2 * grid->block + 4));
         add_stage(pivots, distance, 1, grid->block * (message_us + grid->costs->pivot_us));
     }
 }
 
 /* The local size where a rank is short of a block, and how many ranks have that block. */
-static double deal(const wc_hpl_grid *grid, int64_t index, double trailing_blocks, int64_t ranks, int64_t *fuller)
+static double deal(const wc_hpl_grid *grid, int64_t index, double trailing_blocks, int64_t ranks,
+                   int64_t *fuller)
 {
     *fuller = (grid->blocks - 1 - index) % ranks;
     if ((double)*fuller > trailing_blocks)
@@ -158,10 +168,12 @@ typedef struct {
     double rows[2], mean_rows, mean_width, swapping_columns, stall_us;
 } shape;
 
-static void plan_work(const wc_hpl_grid *grid, const wc_hpl_step *step, const shape *sizes, double width, bool is_owner, wc_hpl_work *work)
+static void plan_work(const wc_hpl_grid *grid, const wc_hpl_step *step, const shape *sizes, double width,
+                      bool is_owner, wc_hpl_work *work)
 {
     const bool is_overlapped = grid->schedule == WC_HPL_OVERLAPPED;
-    const double ahead = is_owner && grid->schedule != WC_HPL_IN_TURN ? fmin(width, grid->block) : 0, rest = width - ahead;
+    const double ahead = is_owner && grid->schedule != WC_HPL_IN_TURN ? fmin(width, grid->block) : 0,
+                 rest = width - ahead;
     const double right = !is_overlapped ? rest
                          : grid->run.implementation == WC_HPL_NVIDIA
                              ? rest / 2
@@ -172,13 +184,16 @@ static void plan_work(const wc_hpl_grid *grid, const wc_hpl_step *step, const sh
         for (int is_tall = 0; is_tall < 2; is_tall++)
             work->update_us[part][is_tall] = update_us(grid, sizes->rows[is_tall], widths[part]);
         /* A split update swaps the look-ahead block along with the right part. */
-        const double swapped = !is_overlapped ? widths[part] : part == WC_HPL_AHEAD ? 0 : widths[part] + (part == WC_HPL_RIGHT ? ahead : 0);
+        const double swapped = !is_overlapped         ? widths[part]
+                               : part == WC_HPL_AHEAD ? 0
+                                                      : widths[part] + (part == WC_HPL_RIGHT ? ahead : 0);
         plan_swap(grid, swapped, sizes->swapping_columns, is_owner ? 0 : sizes->stall_us, &work->swap[part]);
         work->pack_us[part] = memory_us(grid, grid->costs->swap_passes * 8 * grid->block * swapped);
         work->exposed_us += grid->costs->exposed_share * work->swap[part].time_us;
     }
     const double area = sizes->rows[step->tall_rows > 0] * width;
-    work->fair_share = area > sizes->mean_rows * sizes->mean_width ? sizes->mean_rows * sizes->mean_width / area : 1;
+    work->fair_share =
+        area > sizes->mean_rows * sizes->mean_width ? sizes->mean_rows * sizes->mean_width / area : 1;
 }
 
 void wc_hpl_step_at(const wc_hpl_grid *grid, int64_t index, double trailing_blocks, wc_hpl_step *step)
@@ -202,7 +217,8 @@ void wc_hpl_step_at(const wc_hpl_grid *grid, int64_t index, double trailing_bloc
     if (grid->schedule == WC_HPL_POLLED) {
         const double blocks = narrow / grid->block + 1;
         step->slice_us = update_us(grid, tallest, grid->block);
-        step->slice_loss = fmax(0, 1 - update_us(grid, tallest, narrow + grid->block) / (blocks * step->slice_us));
+        step->slice_loss =
+            fmax(0, 1 - update_us(grid, tallest, narrow + grid->block) / (blocks * step->slice_us));
         /* A rank that receives and forwards the panel in the midst of a roll holds up its whole column. */
         sizes.stall_us = grid->costs->relay_stall * 2 * hop_us;
     }

@@ -19,8 +19,8 @@ static wc_status estimate_dgemm(const wc_node_type *type, double m, double n, do
                                 wc_estimate *estimate, wc_error *err)
 {
     /* The ranks that share a device are a batch on it. */
-    const wc_problem problem =
-        wc_gemm_problem(WC_F64, false, true, (int64_t)m, (int64_t)n, (int64_t)k, (int64_t)type->ranks_per_device);
+    const wc_problem problem = wc_gemm_problem(WC_F64, false, true, (int64_t)m, (int64_t)n, (int64_t)k,
+                                               (int64_t)type->ranks_per_device);
     const wc_status status = wc_estimate_problem(type->device, &problem, mode, estimate, err);
     if (status)
         wc_error_locate(err, "HPL needs an f64 GEMM on %s", type->device->hardware.name);
@@ -60,7 +60,8 @@ static wc_status rank_rates(const wc_cluster *cluster, const wc_node_type *type,
     if (share == 0)
         share = wc_power_bound_share(hardware, cluster->sustained_gflops_per_w);
     else if (type->sustained.power_w > 0 && hardware->power_w > 0) /* power grows as the cube of the clock */
-        share = fmin(fmax(share, MOST_SUSTAINED_SHARE), share * cbrt(hardware->power_w / type->sustained.power_w));
+        share = fmin(fmax(share, MOST_SUSTAINED_SHARE),
+                     share * cbrt(hardware->power_w / type->sustained.power_w));
     *sustained_gflops = share * peak_gflops(hardware) / type->ranks_per_device;
     if (deep.evidence <= WC_EXTRAPOLATED && type->sustained.runs == 0)
         *sustained_gflops = fmin(*sustained_gflops, *model_gflops);
@@ -90,9 +91,11 @@ static void spread_devices(wc_hpl_system *system, const double *type_slowness)
             const double deviations =
                 fmax(-MOST_DEVIATIONS, fmin(MOST_DEVIATIONS, gsl_cdf_ugaussian_Pinv(quantile)));
             const int64_t node = first_node + own / (int64_t)type->devices;
-            const double speed = (double)node < cluster->variation.slow_nodes ? cluster->variation.slow_speed : 1;
+            const double speed =
+                (double)node < cluster->variation.slow_nodes ? cluster->variation.slow_speed : 1;
             for (int rank = 0; rank < (int)type->ranks_per_device; rank++)
-                *next++ = (float)(type_slowness[index] * (1 + cluster->variation.device_spread * deviations) / speed);
+                *next++ = (float)(type_slowness[index] * (1 + cluster->variation.device_spread * deviations) /
+                                  speed);
         }
         first_node += (int64_t)type->count;
     }
@@ -100,8 +103,10 @@ static void spread_devices(wc_hpl_system *system, const double *type_slowness)
 
 wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, wc_error *err)
 {
-    wc_hpl_system made = {.cluster = *cluster, .fabric = wc_cluster_fabric(cluster),
-                          .ranks = (int64_t)wc_cluster_ranks(cluster), .capacity_bytes = INFINITY,
+    wc_hpl_system made = {.cluster = *cluster,
+                          .fabric = wc_cluster_fabric(cluster),
+                          .ranks = (int64_t)wc_cluster_ranks(cluster),
+                          .capacity_bytes = INFINITY,
                           .best_slowness = INFINITY};
     double gflops[WC_MOST_NODE_TYPES] = {0}, slowness[WC_MOST_NODE_TYPES] = {0};
     for (size_t index = 0; index < cluster->type_count; index++) {
@@ -120,7 +125,8 @@ wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, w
             made.memory_gb_s = hardware->memory.bandwidth_gb_s / type->ranks_per_device;
         }
         const double devices = wc_cluster_type_devices(cluster, index);
-        made.capacity_bytes = fmin(made.capacity_bytes, hardware->memory.capacity_gb * WC_GIB / type->ranks_per_device);
+        made.capacity_bytes =
+            fmin(made.capacity_bytes, hardware->memory.capacity_gb * WC_GIB / type->ranks_per_device);
         made.peak_gflops += devices * peak_gflops(hardware);
         made.power_w += devices * hardware->power_w + type->count * type->host_power_w;
     }
@@ -151,7 +157,8 @@ wc_status wc_dgemm_table_fill(const wc_hpl_system *system, int64_t nb, wc_dgemm_
         for (size_t n = 0; n < WC_DGEMM_KNOTS; n++) {
             /* Physics alone: the jumps of a library between kernels average out over a run's many shapes. */
             wc_estimate estimate;
-            const wc_status status = estimate_dgemm(type, knots[m], knots[n], (double)nb, WC_PHYSICS_ONLY, &estimate, err);
+            const wc_status status =
+                estimate_dgemm(type, knots[m], knots[n], (double)nb, WC_PHYSICS_ONLY, &estimate, err);
             if (status)
                 return status;
             table->time_us[m][n] = estimate.time_us;
