@@ -1,0 +1,333 @@
+/* Makes the shipped fits of HPL, and measures their error on runs that a fit has not seen.
+ *     hpl-calibration write MEASUREMENTS FITS      hpl-calibration validate MEASUREMENTS */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/hpl_samples.h"
+#include "base/file.h"
+#include "base/presets.h"
+#include "calibrate/errors.h"
+#include "io/device_file.h"
+#include "io/yaml_file.h"
+#include "study/hpl_search.h"
+
+enum { FOLDS = 5, MOST_RUNS = 1024, PATH_BYTES = 4096, LARGE_SYSTEM_RANKS = 10000 };
+#define START_NIC_EFFICIENCY 0.8
+#define POWER_BOUND_SHARE 0.85 /* a family that holds less of its peak is taken to be limited by power */
+
+typedef struct {
+    wc_hpl_samples runs;
+    const wc_table *tables[2];
+    size_t first_table_rows;
+    const wc_hardware *families[WC_HPL_MOST_FAMILIES];
+    size_t family_count;
+} data_set;
+
+static const char *cell_of(const data_set *set, size_t run, const char *column)
+{
+    const bool is_second = run >= set->first_table_rows;
+    return wc_table_get(set->tables[is_second], is_second ? run - set->first_table_rows : run, column);
+}
+
+static wc_status load(const char *folder, const char *const names[2], wc_hpl_rows *rows, data_set *set,
+                      wc_error *err)
+{
+    wc_status status = WC_OK;
+    for (size_t i = 0; !status && i < 2 && names[i]; i++) {
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "%s/%s", folder, names[i]);
+        if (!(status = wc_read(path, NULL, (wc_table **)&set->tables[i], err)))
+            status = wc_hpl_samples_add(&set->runs, rows, set->tables[i], err);
+        if (i == 0)
+            set->first_table_rows = set->runs.count;
+    }
+    if (!status && set->runs.count > MOST_RUNS)
+        return wc_fail(err, WC_ERR_INPUT, "%s has more than %d runs", folder, MOST_RUNS);
+    for (size_t i = 0; !status && i < set->runs.count && set->runs.items[i].system.is_gpu; i++) {
+        wc_hpl_sample *sample = &set->runs.items[i];
+        const wc_hardware *hardware = &sample->system.cluster.types[0].device->hardware;
+        while (sample->family < set->family_count &&
+               strcmp(set->families[sample->family]->family, hardware->family) != 0)
+            sample->family++;
+        if (sample->family == set->family_count)
+            set->families[set->family_count++] = hardware;
+    }
+    return status;
+}
+
+static wc_status retune(const data_set *set, size_t run, const wc_hpl_figures *figures, wc_hpl_sample *sample,
+                        wc_error *err)
+{
+    *sample = set->runs.items[run];
+    wc_hpl_system system = wc_hpl_system_under(sample, figures);
+    sample->run = set->runs.wanted[run];
+    const wc_status status = wc_hpl_complete(&system, &sample->run, err);
+    sample->system.dgemm = system.dgemm;
+    return status;
+}
+
+static double usual_share(const data_set *set, const wc_hardware *hardware)
+{
+    return wc_power_bound_share(hardware, set->runs.items->system.cluster.sustained_gflops_per_w);
+}
+
+typedef struct {
+    wc_hpl_figures figures;
+    size_t family_runs[WC_HPL_MOST_FAMILIES];
+    double gflops_per_w, nic_efficiency; /* for a family without runs */
+} fitted;
+
+static void generalise(const data_set *set, fitted *fit)
+{
+    double log_rates = 0, bound_count = 0, efficiencies[WC_HPL_MOST_FAMILIES];
+    size_t count = 0;
+    for (size_t i = 0; i < set->family_count; i++) {
+        const wc_hardware *hardware = set->families[i];
+        const double share = usual_share(set, hardware) * fit->figures.families[i].speed;
+        if (fit->family_runs[i])
+            efficiencies[count++] = fit->figures.families[i].nic_efficiency;
+        /* A card whose peak is far under what its power would allow says nothing of that limit. */
+        if (fit->family_runs[i] && usual_share(set, hardware) < POWER_BOUND_SHARE) {
+            log_rates += log(share * wc_peak_flops_per_us(hardware, WC_F64) / 1e3 / hardware->power_w);
+            bound_count++;
+        }
+    }
+    fit->gflops_per_w = exp(log_rates / bound_count);
+    fit->nic_efficiency = wc_quantile(efficiencies, count, 0.5);
+    for (size_t i = 0; i < set->family_count; i++)
+        if (!fit->family_runs[i]) {
+            fit->figures.families[i].speed = wc_power_bound_share(set->families[i], fit->gflops_per_w) /
+                                             usual_share(set, set->families[i]);
+            fit->figures.families[i].nic_efficiency = fit->nic_efficiency;
+        }
+}
+
+/* Where runs are tuned, they are tuned again under the first fit, and fitted again. */
+static wc_status fit_without(const data_set *set, const bool *is_held_out, fitted *fit, wc_error *err)
+{
+    wc_hpl_figures start = {.family_count = set->family_count};
+    memcpy(start.costs, set->runs.items->system.cluster.hpl, sizeof start.costs);
+    for (size_t i = 0; i < set->family_count; i++) {
+        start.families[i].speed = 1;
+        start.families[i].nic_efficiency = START_NIC_EFFICIENCY;
+    }
+    wc_hpl_sample *samples = calloc(MOST_RUNS, sizeof *samples);
+    wc_status status = samples ? WC_OK : wc_fail_memory(err);
+    *fit = (fitted){.figures = start};
+    for (int round = 0; !status && round < (set->family_count ? 2 : 1); round++) {
+        size_t count = 0;
+        for (size_t run = 0; !status && run < set->runs.count; run++)
+            if (!is_held_out[run]) {
+                fit->family_runs[set->runs.items[run].family] += round == 0;
+                status = retune(set, run, &fit->figures, &samples[count++], err);
+            }
+        fit->figures = start;
+        if (!status)
+            status = wc_hpl_fit(samples, count, &fit->figures, err);
+    }
+    if (!status && set->family_count)
+        generalise(set, fit);
+    free(samples);
+    return status;
+}
+
+static wc_status predict_held_out(const data_set *set, const bool *is_held_out, wc_comparison *compared,
+                                  wc_error *err)
+{
+    fitted fit;
+    wc_status status = fit_without(set, is_held_out, &fit, err);
+    for (size_t run = 0; !status && run < set->runs.count; run++) {
+        wc_hpl_sample sample;
+        wc_hpl_result result;
+        if (!is_held_out[run] || (status = retune(set, run, &fit.figures, &sample, err)))
+            continue;
+        const wc_hpl_system system = wc_hpl_system_under(&sample, &fit.figures);
+        const wc_hpl_costs *costs = &fit.figures.costs[sample.run.implementation];
+        const double extra =
+            set->family_count && !fit.family_runs[sample.family] ? costs->new_device_width : 0;
+        if (!(status = wc_hpl_simulate(&system, &sample.run, WC_HPL_COLUMNS, &result, err)))
+            compared[run] = (wc_comparison){sample.gflops, result.gflops,
+                                            result.gflops * exp(-hypot(log(costs->low_ratio), extra)),
+                                            result.gflops * exp(hypot(log(costs->high_ratio), extra))};
+    }
+    return status;
+}
+
+/* Of the predicted runs whose `column` is `value`, or is filled at all where `value` is NULL. */
+static void report(const char *title, const data_set *set, const wc_comparison *compared, const char *column,
+                   const char *value)
+{
+    wc_comparison chosen[MOST_RUNS];
+    size_t count = 0;
+    for (size_t run = 0; run < set->runs.count; run++)
+        if (compared[run].measured > 0 &&
+            (value ? strcmp(cell_of(set, run, column), value) == 0 : *cell_of(set, run, column) != '\0'))
+            chosen[count++] = compared[run];
+    wc_errors errors;
+    if (count && wc_errors_of(chosen, count, &errors))
+        printf("%-44s %-10s %3zu runs: mean %4.1f%%, median %4.1f%%, %3.0f%% inside, high / low %.2f\n",
+               title, value ? value : "", count, errors.mean_pct, errors.median_pct, errors.coverage_pct,
+               chosen->high / chosen->low);
+    fflush(stdout);
+}
+
+static wc_status cross_validate(const data_set *set, wc_comparison *compared, wc_error *err)
+{
+    wc_status status = WC_OK;
+    for (size_t fold = 0; !status && fold < FOLDS; fold++) {
+        bool is_held_out[MOST_RUNS] = {0};
+        /* The runs of one system stay together. */
+        for (size_t run = 0, system = 0; run < set->runs.count; run++) {
+            const char *name = cell_of(set, run, "system");
+            system += run && (!*name || strcmp(name, cell_of(set, run - 1, "system")) != 0);
+            is_held_out[run] = system % FOLDS == fold;
+        }
+        status = predict_held_out(set, is_held_out, compared, err);
+    }
+    return status;
+}
+
+static wc_status validate_dahu(const data_set *set, wc_error *err)
+{
+    wc_comparison compared[MOST_RUNS] = {0}, large[MOST_RUNS] = {0};
+    wc_status status = cross_validate(set, compared, err);
+    static const char *const series[] = {"options", "grid", "size"};
+    for (size_t i = 0; !status && i < WC_COUNT(series); i++)
+        report("Dahu, 5-fold", set, compared, "series", series[i]);
+    bool is_held_out[MOST_RUNS] = {0};
+    for (size_t run = 0; run < set->runs.count; run++)
+        is_held_out[run] = set->runs.items[run].run.n > 250000;
+    if (!status && !(status = predict_held_out(set, is_held_out, large, err)))
+        report("Dahu, N over 250,000 from the smaller runs", set, large, "series", "size");
+    return status;
+}
+
+static void report_gpus(const char *how, const data_set *set, const wc_comparison *compared)
+{
+    char title[80];
+    snprintf(title, sizeof title, "TOP500, %s", how);
+    report(title, set, compared, "nb", "");
+    snprintf(title, sizeof title, "GPU runs with parameters, %s", how);
+    report(title, set, compared, "nb", NULL);
+    for (size_t run = 0; run < set->runs.count; run++)
+        if (set->runs.items[run].system.ranks >= LARGE_SYSTEM_RANKS)
+            printf("  %s: %+.1f%%\n", cell_of(set, run, "system"),
+                   100 * (compared[run].predicted / compared[run].measured - 1));
+}
+
+static wc_status validate_gpus(const data_set *set, wc_error *err)
+{
+    wc_comparison compared[MOST_RUNS] = {0}, unseen[MOST_RUNS] = {0};
+    wc_status status = cross_validate(set, compared, err);
+    if (!status)
+        report_gpus("5-fold", set, compared);
+    /* Devices of one architecture go out together: the H200 would say too much of the H100. */
+    for (size_t first = 0; !status && first < set->runs.count; first++) {
+        const char *arch = set->families[set->runs.items[first].family]->arch;
+        bool is_held_out[MOST_RUNS] = {0};
+        for (size_t run = 0; run < set->runs.count; run++)
+            is_held_out[run] = strcmp(set->families[set->runs.items[run].family]->arch, arch) == 0;
+        if (unseen[first].measured == 0)
+            status = predict_held_out(set, is_held_out, unseen, err);
+    }
+    if (!status)
+        report_gpus("family left out", set, unseen);
+    for (size_t i = 0; !status && i < set->family_count; i++)
+        report("  family left out", set, unseen, "device", set->families[i]->family);
+    return status;
+}
+
+/* Every GPU preset gets a line, so that a what-if on its clock or size keeps the share of its peak. */
+static wc_status write_families(wc_text *out, const data_set *set, const fitted *fit, wc_error *err)
+{
+    wc_text_printf(out, "sustained_gflops_per_w: %.4g\nfamilies:\n", fit->gflops_per_w);
+    for (const wc_preset *preset = wc_presets; preset->name; preset++) {
+        wc_device *device = NULL;
+        const wc_status status = strcmp(preset->folder, "devices") == 0
+                                     ? wc_device_load(preset->name, NULL, NULL, &device, err)
+                                     : WC_OK;
+        if (status)
+            return status;
+        if (device && strcmp(device->hardware.family, preset->name) == 0 &&
+            strcmp(device->class->name, "gpu") == 0) {
+            size_t i = 0;
+            while (i < set->family_count && strcmp(set->families[i]->family, preset->name) != 0)
+                i++;
+            const bool has_runs = i < set->family_count;
+            const double share = has_runs
+                                     ? usual_share(set, &device->hardware) * fit->figures.families[i].speed
+                                     : wc_power_bound_share(&device->hardware, fit->gflops_per_w);
+            wc_text_printf(
+                out, "  %s: {sustained: {share: %.4f, power_w: %g, runs: %zu}, nic_efficiency: %.3f}\n",
+                preset->name, fmin(share, 1), device->hardware.power_w, has_runs ? fit->family_runs[i] : 0,
+                has_runs ? fit->figures.families[i].nic_efficiency : fit->nic_efficiency);
+        }
+        wc_device_free(device);
+    }
+    return WC_OK;
+}
+
+static wc_status write_fit(const data_set *set, const char *folder, const char *name, wc_error *err)
+{
+    static const bool none[MOST_RUNS];
+    fitted fit;
+    wc_settings costs = {0};
+    wc_text out = {0};
+    wc_status status = fit_without(set, none, &fit, err);
+    wc_text_printf(&out, "# Written by `make hpl-calibration`.\nformat: 1\n%s",
+                   set->family_count ? "" : "extend: gpu\n");
+    for (int kind = 0; !status && kind < WC_HPL_IMPLEMENTATION_COUNT; kind++)
+        if (fit.figures.costs[kind].fitted_runs > 0)
+            status =
+                wc_hpl_costs_put(&costs, (wc_hpl_implementation)kind, fit.figures.costs[kind], NULL, err);
+    wc_yaml_write_settings(&out, &costs, 0);
+    if (!status && set->family_count)
+        status = write_families(&out, set, &fit, err);
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "%s/%s.yaml", folder, name);
+    if (!status)
+        status = wc_file_replace(path, &out, err);
+    wc_settings_free(&costs);
+    wc_text_free(&out);
+    return status;
+}
+
+static wc_status run(const char *measurements, const char *fits, bool is_gpu, wc_error *err)
+{
+    static const char *const names[2][2] = {{"hpl_dahu.csv", NULL}, {"hpl_top500.csv", "hpl_gpu.csv"}};
+    wc_options *options = wc_options_new();
+    wc_hpl_rows rows = {.options = options};
+    data_set set = {0};
+    wc_status status = options ? wc_options_add(options, "fresh", "", err) : wc_fail_memory(err);
+    if (!status)
+        status = load(measurements, names[is_gpu], &rows, &set, err);
+    if (!status)
+        status = fits     ? write_fit(&set, fits, is_gpu ? "gpu" : "dahu", err)
+                 : is_gpu ? validate_gpus(&set, err)
+                          : validate_dahu(&set, err);
+    wc_hpl_samples_free(&set.runs);
+    wc_table_free((wc_table *)set.tables[0]);
+    wc_table_free((wc_table *)set.tables[1]);
+    wc_hpl_rows_free(&rows);
+    wc_options_free(options);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    const bool writes = argc == 4 && strcmp(argv[1], "write") == 0;
+    if (!writes && !(argc == 3 && strcmp(argv[1], "validate") == 0)) {
+        fputs("usage: hpl-calibration write MEASUREMENTS FITS | validate MEASUREMENTS\n", stderr);
+        return 2;
+    }
+    const char *only = getenv("ONLY");
+    wc_error err = {0};
+    wc_status status = WC_OK;
+    for (int is_gpu = 0; !status && is_gpu < 2; is_gpu++)
+        if (!only || !*only || strcmp(only, is_gpu ? "gpu" : "dahu") == 0)
+            status = run(argv[2], writes ? argv[3] : NULL, is_gpu, &err);
+    if (status)
+        fprintf(stderr, "hpl-calibration: %s\n", err.message);
+    return status != WC_OK;
+}
