@@ -1,0 +1,71 @@
+/* The kinds that a network needs besides GEMM and convolution. Their plans are those of PyTorch's kernels,
+ * which come from one source for CUDA and ROCm. */
+#ifndef WC_MODEL_KINDS_OPERATORS_H
+#define WC_MODEL_KINDS_OPERATORS_H
+
+#include "model/problem.h"
+
+enum { WC_FIELD_OP = WC_FIELD_DTYPE + 1 }; /* the second field of all four */
+
+/* The result has outer x channels x inner elements. With the layout nhwc, channels vary fastest. */
+enum {
+    WC_ELEMENTWISE_LAYOUT = WC_FIELD_OP + 1,
+    WC_ELEMENTWISE_OUTER,
+    WC_ELEMENTWISE_CHANNELS,
+    WC_ELEMENTWISE_INNER,
+    WC_ELEMENTWISE_INPUTS,
+    WC_ELEMENTWISE_WIDEST, /* concat: the channels of its largest input */
+};
+typedef enum {
+    WC_ELEMENTWISE_RELU,  /* in place */
+    WC_ELEMENTWISE_SCALE, /* any cheap function, into another tensor */
+    WC_ELEMENTWISE_SILU,  /* in place */
+    WC_ELEMENTWISE_GELU,
+    WC_ELEMENTWISE_ADD,       /* of tensors with the same shape and strides */
+    WC_ELEMENTWISE_BROADCAST, /* with a smaller operand, such as a bias */
+    WC_ELEMENTWISE_COPY,      /* between strides; `inner` elements stay together */
+    WC_ELEMENTWISE_BATCH_NORM,
+    WC_ELEMENTWISE_BATCH_NORM_TRAIN,
+    WC_ELEMENTWISE_BATCH_NORM_GRAD,
+    WC_ELEMENTWISE_CONCAT,
+    WC_ELEMENTWISE_GATHER, /* rows of `inner` elements */
+    WC_ELEMENTWISE_RESIZE,
+    WC_ELEMENTWISE_INTERPOLATE,
+} wc_elementwise_op;
+
+/* Runs along `length` in an input of outer x length x inner elements, as they lie in memory. */
+enum { WC_REDUCTION_OUTER = WC_FIELD_OP + 1, WC_REDUCTION_LENGTH, WC_REDUCTION_INNER };
+typedef enum {
+    WC_REDUCTION_SUM,
+    WC_REDUCTION_SOFTMAX,
+    WC_REDUCTION_LAYER_NORM,
+    WC_REDUCTION_RMS_NORM,
+    WC_REDUCTION_SOFTMAX_GRAD,
+    WC_REDUCTION_LAYER_NORM_GRAD,
+} wc_reduction_op;
+
+enum {
+    WC_POOL_LAYOUT = WC_FIELD_OP + 1,
+    WC_POOL_N,
+    WC_POOL_C,
+    WC_POOL_H,
+    WC_POOL_W,
+    WC_POOL_R,
+    WC_POOL_S,
+    WC_POOL_STRIDE,
+    WC_POOL_PAD,
+};
+typedef enum { WC_POOL_MAX, WC_POOL_AVERAGE, WC_POOL_MAX_GRAD, WC_POOL_AVERAGE_GRAD } wc_pool_op;
+
+enum {
+    WC_ATTENTION_BATCH = WC_FIELD_OP + 1,
+    WC_ATTENTION_HEADS,
+    WC_ATTENTION_KV_HEADS,
+    WC_ATTENTION_QUERIES,
+    WC_ATTENTION_KEYS,
+    WC_ATTENTION_HEAD_SIZE,
+    WC_ATTENTION_CAUSAL,
+};
+typedef enum { WC_ATTENTION_FORWARD, WC_ATTENTION_BACKWARD } wc_attention_op;
+
+#endif
