@@ -175,3 +175,26 @@ void wc_graph_fuse(wc_graph *graph, bool is_training)
         }
     }
 }
+
+static bool can_be_shared(const wc_graph *graph, const wc_node *node, int64_t devices)
+{
+    if (node->op != WC_OP_MATMUL && (node->op != WC_OP_CONV || node->window.groups > 1))
+        return false;
+    const wc_tensor *weight = wc_node_operand(graph, node, 1), *output = &graph->tensors[node->output];
+    const int axis = node->op == WC_OP_CONV ? 1 : output->shape.rank - 1;
+    return weight->role == WC_WEIGHT && weight->shape.rank >= 2 && axis >= 0 &&
+                              output->shape.size[axis] % devices == 0;
+}
+
+void wc_graph_split_channels(wc_graph *graph, int64_t devices)
+{
+    for (size_t i = 0; i < graph->node_count && devices > 1; i++) {
+        wc_node *node = &graph->nodes[i];
+        if (!can_be_shared(graph, node, devices))
+            continue;
+        node->share_count = devices;
+        node->exchange = WC_ALL_GATHER;
+        node->reduces_gradient = true;
+        graph->tensors[wc_node_input(graph, node, 1)].stored_share = 1 / (double)devices;
+    }
+}

@@ -98,7 +98,7 @@ uint32_t wc_graph_add_tensor(wc_graph *graph, wc_shape shape, wc_dtype dtype, wc
     if (graph->failure.status)
         return 0;
     graph->tensors[graph->tensor_count] =
-        (wc_tensor){.shape = shape, .dtype = dtype, .role = role, .producer = WC_NONE};
+        (wc_tensor){.shape = shape, .dtype = dtype, .role = role, .stored_share = 1, .producer = WC_NONE};
     return (uint32_t)graph->tensor_count++;
 }
 

@@ -41,6 +41,7 @@ typedef struct {
     wc_dtype dtype; /* integers and truth values take the type of their width */
     wc_tensor_role role;
     double bits;       /* of an element, where it is packed narrower than its type; else 0 */
+    double stored_share; /* of a weight, on this device: below 1 if it is shared out, above for idle experts */
     uint32_t producer; /* a node, or WC_NONE */
     uint32_t uses;     /* by live nodes, and as a result of the graph */
     bool is_result;
@@ -114,6 +115,7 @@ typedef struct {
     /* Under tensor parallelism: what follows on its output, and whether its input's gradient is summed. */
     wc_exchange exchange;
     bool reduces_gradient;
+    int64_t share_count; /* devices that each compute a share of its output channels; 0: it is whole */
     union {
         wc_map map;
         wc_window window;

@@ -1,0 +1,83 @@
+/* ONNX models, as the rows of their layers. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/network_rows.h"
+#include "io/onnx/onnx.h"
+
+static const char *const keys[] = {WC_NETWORK_KEYS, "layout", "algorithm", "past", "height", "width", "axes", NULL};
+
+/* A model starts with its IR version, a small number in field 1, and goes on with another of its fields. */
+static bool recognises(const wc_input *input)
+{
+    return input->length >= 2 && input->data[0] == '\x08' && input->data[1] > 0 && input->data[1] < 32 &&
+           (input->length == 2 || (input->data[2] && strchr("\x12\x1a\x22\x28\x32\x3a\x42", input->data[2])));
+}
+
+static wc_status read_choices(const wc_input *input, const wc_network_fields *fields, wc_onnx_choices *choices,
+                              wc_error *err)
+{
+    *choices = (wc_onnx_choices){.dtype = fields->dtype,
+                                 .batch = fields->batch,
+                                 .sequence = fields->sequence,
+                                 .axes = wc_options_field(input->options, "axes"),
+                                 .reporter = wc_options_reporter(input->options)};
+    wc_status status = wc_network_size(input->options, "past", 0, &choices->past, err);
+    status = status ? status : wc_network_size(input->options, "height", 1, &choices->height, err);
+    choices->width = choices->height;
+    return status ? status : wc_network_size(input->options, "width", 1, &choices->width, err);
+}
+
+static void rewrite(wc_graph *graph, const wc_network_fields *fields)
+{
+    const wc_execution *execution = &fields->execution;
+    wc_graph_restore_operators(graph, execution->fusion);
+    if (fields->attention < 0 ? execution->fusion == WC_FUSION_TYPICAL : fields->attention)
+        wc_graph_fuse_attention(graph);
+    if (execution->fusion == WC_FUSION_TYPICAL)
+        wc_graph_fuse(graph, execution->is_training);
+    wc_graph_split_channels(graph, execution->tensor_parallel);
+}
+
+static void warn_of_unused_algorithm(const wc_input *input, const wc_layers *layers, wc_conv_algorithm algorithm)
+{
+    for (const wc_layer *layer = layers->items; layer < layers->items + layers->count; layer++)
+        if (layer->problem.kind == &wc_kind_conv && layer->problem.field[WC_CONV_ALGORITHM] == algorithm)
+            return;
+    if (algorithm != WC_CONV_BEST)
+        wc_report(wc_options_reporter(input->options), WC_WARNING, "%s: algorithm=%s applies to no layer: %s",
+                  input->path, wc_options_field(input->options, "algorithm"), wc_kind_conv.unsupported);
+}
+
+static wc_status read_model(const wc_input *input, wc_table *table, wc_error *err)
+{
+    wc_network_fields fields;
+    wc_onnx_choices choices;
+    wc_onnx_sizes sizes;
+    wc_graph graph = {0};
+    wc_layers layers = {0};
+    wc_network_facts facts = {0};
+    wc_status status = wc_network_fields_read(input, keys, table, &fields, err);
+    status = status ? status : read_choices(input, &fields, &choices, err);
+    status = status ? status : wc_onnx_to_graph(input->data, input->length, &choices, &graph, &sizes, err);
+    if (!status) {
+        rewrite(&graph, &fields);
+        status = wc_graph_lower(&graph, &fields.execution, "forward", &layers, &facts.footprint, err);
+    }
+    if (!status && !layers.count)
+        status = wc_fail(err, WC_ERR_INPUT, "the graph computes nothing from its inputs");
+    if (!status) {
+        facts.batch = (double)sizes.batch;
+        facts.sequence = (double)sizes.sequence;
+        wc_network_put_layers(&layers, choices.reporter, table);
+        wc_network_put_facts(&facts, &fields.execution, table);
+        warn_of_unused_algorithm(input, &layers, fields.execution.algorithm);
+    } else {
+        wc_error_locate(err, "%s", input->path);
+    }
+    free(layers.items);
+    wc_graph_free(&graph);
+    return status;
+}
+
+const wc_reader wc_onnx_reader = {.name = "onnx", .recognises = recognises, .read = read_model, .is_binary = true};

@@ -1,0 +1,49 @@
+/* A graph as the list of problems that a device runs for it, with the memory that they need. */
+#ifndef WC_MODEL_GRAPH_LAYERS_H
+#define WC_MODEL_GRAPH_LAYERS_H
+
+#include "model/graph/rewrite.h"
+#include "model/kinds/conv.h"
+
+typedef enum { WC_OPTIMIZER_ADAM, WC_OPTIMIZER_SGD, WC_OPTIMIZER_NONE } wc_optimizer;
+
+/* How a network is run. */
+typedef struct {
+    wc_conv_layout layout;
+    wc_conv_algorithm algorithm; /* of the convolutions that allow it */
+    wc_fusion fusion;
+    wc_optimizer optimizer;
+    bool is_training, fuses_attention;
+    int64_t tensor_parallel;
+} wc_execution;
+
+typedef struct {
+    const char *name, *label, *note; /* these point into the graph */
+    const char *phase;
+    wc_problem problem;
+    wc_shape shape; /* of its result */
+    double call_count;
+    bool is_assumed;       /* its operator has no model */
+    double weight_bytes;   /* that a call reads from memory */
+    double gradient_bytes; /* of weights, complete once all calls have run */
+    wc_exchange exchange;  /* among the devices that share the layer, after each call */
+    double exchange_bytes;
+} wc_layer;
+
+typedef struct {
+    double parameters;
+    double weight_bytes, activation_bytes; /* the latter at their peak */
+    double training_bytes;                 /* gradients and the optimizer's state */
+} wc_footprint;
+
+/* Zero-initialise to use. */
+typedef struct {
+    wc_layer *items;
+    size_t count, capacity;
+} wc_layers;
+
+/* Appends the graph's layers, in the phase `phase`; in training, the phases "backward" and "update" follow. */
+wc_status wc_graph_lower(const wc_graph *graph, const wc_execution *execution, const char *phase,
+                         wc_layers *layers, wc_footprint *footprint, wc_error *err);
+
+#endif
