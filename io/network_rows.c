@@ -165,6 +165,8 @@ void wc_network_put_facts(const wc_network_facts *facts, const wc_execution *exe
     wc_table_put_number(summary, 0, "batch", facts->batch);
     if (facts->sequence > 0)
         wc_table_put_number(summary, 0, "sequence", facts->sequence);
+    if (facts->new_tokens > 0)
+        wc_table_put_number(summary, 0, "new_tokens", facts->new_tokens);
     if (execution->tensor_parallel > 1)
         wc_table_put_number(summary, 0, "tensor_parallel", (double)execution->tensor_parallel);
     wc_table_printf(summary, 0, execution->tensor_parallel > 1 ? "parameters_per_device" : "parameters", "%.0f",

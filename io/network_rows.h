@@ -37,6 +37,7 @@ typedef struct {
     double cache_bytes;
     double batch;
     double sequence; /* tokens of one sample; 0 if it has none */
+    double new_tokens; /* decode steps */
 } wc_network_facts;
 
 void wc_network_put_facts(const wc_network_facts *facts, const wc_execution *execution, wc_table *table);

@@ -1,0 +1,127 @@
+/* A transformer's config.json, as the rows of its layers. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "io/hf_config.h"
+#include "io/network_rows.h"
+
+enum { USUAL_SEQUENCE = 512 };
+enum { BOTH_PHASES, PREFILL_ONLY, DECODE_ONLY };
+
+static const char *const keys[] = {WC_NETWORK_KEYS, "phase", "new_tokens", NULL};
+
+typedef struct {
+    wc_hf_config config;
+    wc_network_fields fields;
+    int phase;
+    int64_t new_tokens; /* 0: not given */
+    wc_graph graphs[2]; /* which the layers' names point into */
+    size_t graph_count;
+    wc_layers layers;
+    wc_network_facts facts;
+} workload;
+
+static bool recognises(const wc_input *input)
+{
+    const char *start = input->data + strspn(input->data, " \t\r\n");
+    return *start == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
+}
+
+static wc_status read_fields(const wc_input *input, workload *work, wc_error *err)
+{
+    static const char *const phases[] = {"both", "prefill", "decode", NULL};
+    wc_network_fields *fields = &work->fields;
+    const wc_hf_config *config = &work->config;
+    const wc_reporter *reporter = wc_options_reporter(input->options);
+    wc_status status = wc_network_choice(input->options, "phase", phases, &work->phase, err);
+    status = status ? status : wc_network_size(input->options, "new_tokens", 1, &work->new_tokens, err);
+    if (status)
+        return status;
+    const bool generates = config->model.decoder_layers && !fields->execution.is_training;
+    const bool has_targets = config->model.decoder_layers && config->model.encoder_layers;
+    if (!generates && (work->phase || (work->new_tokens && !has_targets)))
+        return wc_fail(err, WC_ERR_INPUT, "%s= is for a decoder's inference, and this is %s",
+                       work->phase ? "phase" : "new_tokens", fields->execution.is_training ? "training" : "an encoder");
+    const int64_t longest = config->longest_sequence;
+    if (!fields->sequence) {
+        fields->sequence = config->image_tokens || (longest && longest < USUAL_SEQUENCE) ? longest : USUAL_SEQUENCE;
+        wc_report(reporter, WC_NOTE, "taking sequence=%" PRId64, fields->sequence);
+    } else if (longest && fields->sequence > longest) {
+        wc_report(reporter, WC_WARNING, "%s: sequence is %" PRId64 ", above the model's limit of %" PRId64,
+                  input->path, fields->sequence, longest);
+    }
+    fields->batch = fields->batch ? fields->batch : 1;
+    fields->dtype = fields->dtype < 0 ? (int)config->dtype : fields->dtype;
+    fields->execution.fuses_attention = fields->attention != 0;
+    return WC_OK;
+}
+
+static wc_status add_pass(workload *work, const wc_transformer_pass *pass, const char *phase, wc_error *err)
+{
+    wc_graph *graph = &work->graphs[work->graph_count++];
+    const wc_execution *execution = &work->fields.execution;
+    wc_footprint footprint, *most = &work->facts.footprint;
+    wc_status status = wc_transformer_graph(&work->config.model, pass, execution, graph, err);
+    status = status ? status : wc_graph_lower(graph, execution, phase, &work->layers, &footprint, err);
+    if (status)
+        return status;
+    footprint.activation_bytes = wc_max(footprint.activation_bytes, most->activation_bytes);
+    if (work->graph_count == 1)
+        *most = footprint;
+    most->activation_bytes = footprint.activation_bytes;
+    return WC_OK;
+}
+
+static wc_status add_passes(workload *work, wc_error *err)
+{
+    const wc_transformer *model = &work->config.model;
+    const int64_t sequence = work->fields.sequence, new_tokens = work->new_tokens ? work->new_tokens : 1;
+    wc_transformer_pass pass = {WC_PASS_WHOLE, (wc_dtype)work->fields.dtype, work->fields.batch, sequence, sequence,
+                                sequence, 1};
+    if (!model->decoder_layers || work->fields.execution.is_training) {
+        pass.queries = pass.keys = work->new_tokens ? work->new_tokens : sequence;
+        return add_pass(work, &pass, "forward", err);
+    }
+    /* Behind an encoder, the decoder starts from one token. */
+    const int64_t prompt = model->encoder_layers ? 1 : sequence;
+    wc_status status = WC_OK;
+    pass.kind = WC_PASS_PREFILL;
+    pass.queries = pass.keys = prompt;
+    if (work->phase != DECODE_ONLY)
+        status = add_pass(work, &pass, "prefill", err);
+    if (!status && work->phase != PREFILL_ONLY) {
+        /* The middle step stands for all. */
+        pass = (wc_transformer_pass){WC_PASS_DECODE, pass.dtype, pass.batch, sequence, 1,
+                                     prompt + (new_tokens + 1) / 2, new_tokens};
+        status = add_pass(work, &pass, "decode", err);
+        pass.keys = prompt + new_tokens;
+    }
+    work->facts.cache_bytes = wc_transformer_cache_bytes(model, &pass, &work->fields.execution);
+    work->facts.new_tokens = work->phase == PREFILL_ONLY ? 0 : (double)new_tokens;
+    return status;
+}
+
+static wc_status read_model(const wc_input *input, wc_table *table, wc_error *err)
+{
+    workload work = {0};
+    wc_status status = wc_network_fields_read(input, keys, table, &work.fields, err);
+    status = status ? status : wc_hf_config_parse(input, &work.config, err);
+    status = status ? status : read_fields(input, &work, err);
+    status = status ? status : add_passes(&work, err);
+    if (!status) {
+        work.facts.batch = (double)work.fields.batch;
+        work.facts.sequence = (double)work.fields.sequence;
+        wc_network_put_layers(&work.layers, wc_options_reporter(input->options), table);
+        wc_network_put_facts(&work.facts, &work.fields.execution, table);
+    } else {
+        wc_error_locate(err, "%s", input->path);
+    }
+    free(work.layers.items);
+    for (size_t i = 0; i < work.graph_count; i++)
+        wc_graph_free(&work.graphs[i]);
+    return status;
+}
+
+const wc_reader wc_hf_config_reader = {.name = "hf_config", .recognises = recognises, .read = read_model};
