@@ -80,7 +80,8 @@ static int by_time(const void *left, const void *right)
     return a->time_us != b->time_us ? (a->time_us < b->time_us ? 1 : -1) : strcmp(a->name, b->name);
 }
 
-static void put_shares(wc_table *rows, const char *section_name, const char *column, shares *list, double total_us)
+static void put_shares(wc_table *rows, const char *section_name, const char *column, shares *list,
+                       double total_us)
 {
     wc_table *section = wc_table_edit_section(rows, section_name);
     if (section == rows)
@@ -99,7 +100,8 @@ static void put_shares(wc_table *rows, const char *section_name, const char *col
 
 static void put_rates(wc_table *summary, const shares *phases, double total_us)
 {
-    const double batch = wc_layer_number(summary, 0, "batch") * wc_max(wc_layer_number(summary, 0, "data_parallel"), 1);
+    const double batch =
+        wc_layer_number(summary, 0, "batch") * wc_max(wc_layer_number(summary, 0, "data_parallel"), 1);
     const double tokens = batch * wc_layer_number(summary, 0, "sequence");
     const double new_tokens = wc_layer_number(summary, 0, "new_tokens");
     const double prefill_us = share_us(phases, "prefill"), decode_us = share_us(phases, "decode");
@@ -131,8 +133,8 @@ static void check_memory(const wc_device *device, wc_table *rows, const wc_repor
     }
     if (is_over)
         wc_report(reporter, WC_WARNING,
-                  "%s needs %.4g GiB, and %s has %g (over_memory); the time assumes that it fits", rows->source,
-                  needed_gb, device->hardware.name, capacity_gb);
+                  "%s needs %.4g GiB, and %s has %g (over_memory); the time assumes that it fits",
+                  rows->source, needed_gb, device->hardware.name, capacity_gb);
 }
 
 /* Where rows ask for another algorithm, what the network would take with the library's own choice. */
@@ -148,7 +150,8 @@ static wc_status put_gain(const wc_device *device, wc_table *rows, const wc_opti
         const char *algorithm = wc_table_get(rows, row, "algorithm");
         wc_problem problem;
         wc_estimate estimate;
-        if (!*algorithm || strcmp(algorithm, "best") == 0 || wc_problem_rows_get(&problems, row, &problem, NULL))
+        if (!*algorithm || strcmp(algorithm, "best") == 0 ||
+            wc_problem_rows_get(&problems, row, &problem, NULL))
             continue;
         problem.field[WC_CONV_ALGORITHM] = WC_CONV_BEST;
         status = wc_estimate_problem(device, &problem, mode, &estimate, err);
@@ -156,8 +159,8 @@ static wc_status put_gain(const wc_device *device, wc_table *rows, const wc_opti
             break;
         wc_adjust_layer(rows, row, device, &estimate);
         wc_table_put_number(rows, row, "library_us", estimate.time_us);
-        const double gain_us =
-            (estimate.time_us - wc_layer_number(rows, row, "predicted_us")) * wc_layer_number(rows, row, "call_count");
+        const double gain_us = (estimate.time_us - wc_layer_number(rows, row, "predicted_us")) *
+                               wc_layer_number(rows, row, "call_count");
         saved_us += wc_max(gain_us, 0);
         lost_us += wc_max(-gain_us, 0);
         has_changes = true;
@@ -172,11 +175,13 @@ static wc_status put_gain(const wc_device *device, wc_table *rows, const wc_opti
     return WC_OK;
 }
 
-wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc_options *options, wc_error *err)
+wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc_options *options,
+                               wc_error *err)
 {
     wc_table *summary = wc_table_edit_summary(rows);
     if (wc_layer_number(summary, 0, "tensor_parallel") > wc_max(wc_layer_number(summary, 0, "devices"), 1))
-        return wc_fail(err, WC_ERR_INPUT, "tensor_parallel=%s needs several devices: give --cluster, or devices=",
+        return wc_fail(err, WC_ERR_INPUT,
+                       "tensor_parallel=%s needs several devices: give --cluster, or devices=",
                        wc_table_get(summary, 0, "tensor_parallel"));
     shares operators = {0}, bottlenecks = {0}, phases = {0};
     for (size_t row = 0; row < rows->row_count; row++) {

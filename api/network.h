@@ -17,9 +17,10 @@ wc_status wc_predict_rows(const wc_device *device, wc_table *rows, const wc_opti
  * model. */
 void wc_adjust_layer(const wc_table *rows, size_t row, const wc_device *device, wc_estimate *estimate);
 
-/* Adds throughput, shares and the memory check to predicted rows. Counts the column network_us and the summary's
- * data_parallel where they are present. */
-wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc_options *options, wc_error *err);
+/* Adds throughput, shares and the memory check to predicted rows. Counts the column network_us and the
+ * summary's data_parallel where they are present. */
+wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc_options *options,
+                               wc_error *err);
 
 /* Whether the options ask for several devices. */
 bool wc_asks_for_cluster(const wc_table *rows, const wc_options *options);

@@ -13,7 +13,7 @@
 
 bool wc_asks_for_cluster(const wc_table *rows, const wc_options *options)
 {
-    static const char *const keys[] = {"devices", "devices_per_node", "nodes", "network"};
+    static const char *const keys[] = {"devices", "devices_per_node", "nodes", "network", "data_parallel"};
     for (size_t i = 0; i < WC_COUNT(keys) && wc_is_network_table(rows); i++)
         if (wc_options_field(options, keys[i]))
             return true;
@@ -34,11 +34,12 @@ static wc_status take_devices(const wc_cluster *cluster, double tensor_ranks, co
                          : copies ? (double)copies * tensor_ranks
                                   : cluster->device_count;
     if (fmod(count, tensor_ranks) != 0)
-        return wc_fail(err, WC_ERR_INPUT, "tensor_parallel is %.0f, must divide the %.0f devices", tensor_ranks, count);
+        return wc_fail(err, WC_ERR_INPUT, "tensor_parallel is %.0f, must divide the %.0f devices",
+                       tensor_ranks, count);
     if (copies && (double)copies * tensor_ranks != count)
         return wc_fail(err, WC_ERR_INPUT,
-                       "data_parallel is %.0f, must be the %.0f devices over tensor_parallel=%.0f", (double)copies,
-                       count, tensor_ranks);
+                       "data_parallel is %.0f, must be the %.0f devices over tensor_parallel=%.0f",
+                       (double)copies, count, tensor_ranks);
     return wc_cluster_resize(cluster, count, view, err);
 }
 
@@ -115,7 +116,8 @@ static void add_communication(const wc_cluster *cluster, double tensor_ranks, wc
     add_to(summary, "predicted_us", waiting_us);
     add_to(summary, "low_us", NETWORK_LOW_FACTOR * waiting_us);
     /* Slower links would also uncover what is hidden now. */
-    add_to(summary, "high_us", wc_max(NETWORK_HIGH_FACTOR * waiting_us, NETWORK_HIGH_FACTOR * run.busy_us - compute_us));
+    add_to(summary, "high_us",
+           wc_max(NETWORK_HIGH_FACTOR * waiting_us, NETWORK_HIGH_FACTOR * run.busy_us - compute_us));
     if (waiting_us > 0)
         wc_table_put(summary, 0, "evidence", wc_evidence_name(WC_DATASHEET));
     wc_table_put(summary, 0, "cluster", cluster->name);
@@ -126,7 +128,8 @@ static void add_communication(const wc_cluster *cluster, double tensor_ranks, wc
     wc_table_put_number(summary, 0, "network_us", waiting_us);
 }
 
-static wc_status predict_on(const wc_cluster *cluster, wc_table *rows, const wc_options *options, wc_error *err)
+static wc_status predict_on(const wc_cluster *cluster, wc_table *rows, const wc_options *options,
+                            wc_error *err)
 {
     const double tensor_ranks = wc_max(wc_layer_number(wc_table_summary(rows), 0, "tensor_parallel"), 1);
     const wc_node_type *slowest = NULL;
@@ -146,7 +149,8 @@ static wc_status predict_on(const wc_cluster *cluster, wc_table *rows, const wc_
     return status ? status : wc_table_check(rows, err);
 }
 
-wc_status wc_predict_cluster(const wc_cluster *cluster, wc_table *rows, const wc_options *options, wc_error *err)
+wc_status wc_predict_cluster(const wc_cluster *cluster, wc_table *rows, const wc_options *options,
+                             wc_error *err)
 {
     if (cluster)
         return predict_on(cluster, rows, options, err);

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "api/row_estimator.h"
+#include "api/network.h"
 #include "model/explain.h"
 
 enum {
@@ -151,7 +151,8 @@ static wc_status predict_row(prediction *out, wc_row_estimator *estimator, size_
     return WC_OK;
 }
 
-wc_status wc_predict(const wc_device *device, wc_table *rows, const wc_options *options, wc_error *err)
+wc_status wc_predict_rows(const wc_device *device, wc_table *rows, const wc_options *options,
+                          wc_network_step finish, wc_error *err)
 {
     wc_row_estimator estimator = {.options = options, .device = device};
     prediction out = {.table = rows};
@@ -166,8 +167,17 @@ wc_status wc_predict(const wc_device *device, wc_table *rows, const wc_options *
         put_total(&out);
         wc_record_provenance(rows, out.has_other_devices ? NULL : out.device, options);
         report_limits(&out, wc_options_reporter(options));
-        status = wc_table_check(rows, err);
+        if (finish && wc_is_network_table(rows))
+            status = finish(out.device, rows, options, err);
+        status = status ? status : wc_table_check(rows, err);
     }
     wc_row_estimator_free(&estimator);
     return status;
+}
+
+wc_status wc_predict(const wc_device *device, wc_table *rows, const wc_options *options, wc_error *err)
+{
+    if (!device && wc_asks_for_cluster(rows, options))
+        return wc_predict_cluster(NULL, rows, options, err);
+    return wc_predict_rows(device, rows, options, wc_summarise_network, err);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/network.h"
 #include "model/calibration.h"
 
 static wc_status open_device(wc_row_estimator *estimator, const char *key, const wc_device **device,
@@ -65,6 +66,8 @@ wc_status wc_row_estimator_run(wc_row_estimator *estimator, size_t row, wc_row_e
             wc_estimate_problem(result->device, &result->problem, estimator->mode, &result->estimate, err);
     if (status)
         wc_table_locate(estimator->rows.table, row, err);
+    else if (wc_is_network_table(estimator->rows.table))
+        wc_adjust_layer(estimator->rows.table, row, result->device, &result->estimate);
     return status;
 }
 

@@ -62,9 +62,10 @@ static const struct {
 /* Parts of keys that announce layers for which there is no model. */
 static const struct {
     const char *part, *what;
-} unmodelled[] = {{"kv_lora_rank", "latent attention"}, {"mamba", "state-space layers"},
-                  {"ssm_", "state-space layers"},       {"linear_conv", "linear attention"},
-                  {"attn_type_list", "linear attention"}, {"cross_attention_layers", "cross-attention to images"}};
+} unmodelled[] = {
+    {"kv_lora_rank", "latent attention"},   {"mamba", "state-space layers"},
+    {"ssm_", "state-space layers"},         {"linear_conv", "linear attention"},
+    {"attn_type_list", "linear attention"}, {"cross_attention_layers", "cross-attention to images"}};
 
 typedef struct {
     const json_t *root;
@@ -102,13 +103,14 @@ static int64_t size_of(reading *from, const char *names, int64_t fallback)
     const double number = json_number_value(value);
     if (!value && fallback != REQUIRED)
         return fallback;
-    if (json_is_number(value) && number >= (fallback != 0) && number <= MOST_SIZE && number == (double)(int64_t)number)
+    if (json_is_number(value) && number >= (fallback != 0) && number <= MOST_SIZE &&
+        number == (double)(int64_t)number)
         return (int64_t)number;
     if (value && json_dumpb(value, shown, sizeof shown - 1, JSON_ENCODE_ANY) >= sizeof shown)
         (void)snprintf(shown, sizeof shown, "a list or text");
     if (!from->status && value)
-        from->status = wc_fail(from->err, WC_ERR_INPUT, "%s is %s, must be a whole number from %d to %d", name,
-                               shown, fallback != 0, MOST_SIZE);
+        from->status = wc_fail(from->err, WC_ERR_INPUT, "%s is %s, must be a whole number from %d to %d",
+                               name, shown, fallback != 0, MOST_SIZE);
     else if (!from->status)
         from->status = wc_fail(from->err, WC_ERR_INPUT, "the key '%s' is missing", name);
     return 1;
@@ -128,7 +130,7 @@ static const char *text_of(const json_t *root, const char *names)
     return text ? text : "";
 }
 
-/* A key, here or one level down, that holds `part` and is set to something. */
+/* A key, here or in a nested config, that holds `part` and is set to something. */
 static const char *key_with(const json_t *object, const char *part, bool descends)
 {
     const char *key = NULL;
@@ -138,7 +140,7 @@ static const char *key_with(const json_t *object, const char *part, bool descend
         const bool is_off = json_is_null(value) || json_is_false(value) ||
                             (json_is_number(value) && json_number_value(value) == 0);
         const char *found = strstr(key, part) && !is_off ? key : NULL;
-        if (!found && descends && json_is_object(value))
+        if (!found && descends && json_is_object(value) && strstr(key, "config"))
             found = key_with(value, part, false);
         if (found)
             return found;
@@ -163,18 +165,20 @@ static wc_status find_family(const json_t *root, const wc_input *input, size_t *
     const char *sparse = key_with(root, "experts", true);
     sparse = sparse ? sparse : key_with(root, "moe_", true);
     if (sparse && !(is_known && families[found].traits & EXPERTS))
-        return wc_fail(err, WC_ERR_INPUT,
-                       "the key '%.80s' means a mixture of experts, and that of model_type '%.80s' has no model; "
-                       "mixtral, qwen2_moe, qwen3_moe, olmoe, phimoe, granitemoe and gpt_oss have",
-                       sparse, type);
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "the key '%.80s' means a mixture of experts, and that of model_type '%.80s' has no model; "
+            "mixtral, qwen2_moe, qwen3_moe, olmoe, phimoe, granitemoe and gpt_oss have",
+            sparse, type);
     *family = is_known ? found : 0;
     if (is_known)
         return WC_OK;
     if (!json_object_get(root, "rms_norm_eps") && strcmp(text_of(root, "hidden_act"), "silu") != 0)
-        return wc_fail(err, WC_ERR_INPUT,
-                       "model_type is '%.80s', which is no transformer that wavecast knows (such as bert, gpt2, "
-                       "llama, mixtral, t5 or vit); export the model to ONNX instead",
-                       type);
+        return wc_fail(
+            err, WC_ERR_INPUT,
+            "model_type is '%.80s', which is no transformer that wavecast knows (such as bert, gpt2, "
+            "llama, mixtral, t5 or vit); export the model to ONNX instead",
+            type);
     wc_report(wc_options_reporter(input->options), WC_WARNING,
               "%s: model_type '%.80s' is not known; taking its layers to be Llama's", input->path, type);
     return WC_OK;
@@ -183,25 +187,31 @@ static wc_status find_family(const json_t *root, const wc_input *input, size_t *
 static void read_sizes(reading *from, unsigned traits, wc_hf_config *config)
 {
     wc_transformer *model = &config->model;
-    const int64_t layers = size_of(from, "encoder_layers num_hidden_layers n_layer n_layers num_layers", REQUIRED);
+    const int64_t layers =
+        size_of(from, "encoder_layers num_hidden_layers n_layer n_layers num_layers", REQUIRED);
     model->encoder_layers = traits & (ENCODER | BOTH_STACKS) ? layers : 0;
     model->decoder_layers = traits & ENCODER ? 0 : size_of(from, "decoder_layers num_decoder_layers", layers);
     model->hidden = size_of(from, "hidden_size n_embd n_embed d_model dim", REQUIRED);
-    model->heads = size_of(from, "num_attention_heads n_head n_heads num_heads encoder_attention_heads", REQUIRED);
+    model->heads =
+        size_of(from, "num_attention_heads n_head n_heads num_heads encoder_attention_heads", REQUIRED);
     model->kv_heads = size_of(from, "num_key_value_heads num_kv_heads n_head_kv", model->heads);
     const char *type = text_of(from->root, "model_type");
     if (flag_of(from, "multi_query", is_listed("falcon gpt_bigcode", type)) &&
         !flag_of(from, "new_decoder_architecture", false))
         model->kv_heads = 1;
     const bool divides = model->hidden % model->heads == 0;
-    model->head_size = size_of(from, "head_dim d_kv", strncmp(type, "gemma", strlen("gemma")) == 0 ? 256
-                                                      : divides ? model->hidden / model->heads : REQUIRED);
-    model->intermediate = size_of(from, "intermediate_size n_inner ffn_dim d_ff hidden_dim ffn_hidden_size encoder_ffn_dim",
-                                  traits & GATE ? REQUIRED : model->hidden * size_of(from, "mlp_ratio expansion_ratio", 4));
+    model->head_size = size_of(from, "head_dim d_kv",
+                               strncmp(type, "gemma", strlen("gemma")) == 0 ? 256
+                               : divides                                    ? model->hidden / model->heads
+                                                                            : REQUIRED);
+    model->intermediate =
+        size_of(from, "intermediate_size n_inner ffn_dim d_ff hidden_dim ffn_hidden_size encoder_ffn_dim",
+                traits & GATE ? REQUIRED : model->hidden * size_of(from, "mlp_ratio expansion_ratio", 4));
     model->vocabulary = size_of(from, "vocab_size", traits & IMAGES ? 1 : REQUIRED);
     config->longest_sequence = size_of(from, "max_position_embeddings n_positions max_seq_len", 0);
     if (traits & IMAGES) {
-        const int64_t patch = size_of(from, "patch_size", REQUIRED), across = size_of(from, "image_size", REQUIRED) / patch;
+        const int64_t patch = size_of(from, "patch_size", REQUIRED),
+                      across = size_of(from, "image_size", REQUIRED) / patch;
         const int64_t channels = size_of(from, "num_channels", 3);
         model->patch_elements = patch * patch * (channels < 4096 ? channels : 4096);
         config->image_tokens = config->longest_sequence = across * across + 1;
@@ -229,11 +239,14 @@ static void read_window(reading *from, int64_t full_every, wc_transformer *model
             const char *type = json_string_value(json_array_get(types, i));
             count += type && strcmp(type, "sliding_attention") == 0;
             if (!from->status && !(type && is_listed("sliding_attention full_attention", type)))
-                from->status = wc_fail(from->err, WC_ERR_INPUT, "layer_types holds '%.80s', for which there is no model",
-                                       type ? type : "");
+                from->status =
+                    wc_fail(from->err, WC_ERR_INPUT, "layer_types holds '%.80s', for which there is no model",
+                            type ? type : "");
         }
     }
-    model->window_layers = !model->window || count < 0 ? 0 : count < model->decoder_layers ? count : model->decoder_layers;
+    model->window_layers = !model->window || count < 0     ? 0
+                           : count < model->decoder_layers ? count
+                                                           : model->decoder_layers;
 }
 
 static void read_experts(reading *from, wc_transformer *model)
@@ -255,10 +268,13 @@ static void read_experts(reading *from, wc_transformer *model)
 
 static void read_traits(const reading *from, unsigned traits, wc_transformer *model)
 {
-    const char *activation = text_of(from->root, "hidden_activation hidden_act activation_function activation feed_forward_proj");
+    const char *activation =
+        text_of(from->root, "hidden_activation hidden_act activation_function activation feed_forward_proj");
     if (!*activation)
         activation = traits & GATE ? "silu" : traits & RMS ? "relu" : "gelu";
-    model->activation = strstr(activation, "gelu") ? WC_MAP_GELU : strstr(activation, "relu") ? WC_MAP_RELU : WC_MAP_SILU;
+    model->activation = strstr(activation, "gelu")   ? WC_MAP_GELU
+                        : strstr(activation, "relu") ? WC_MAP_RELU
+                                                     : WC_MAP_SILU;
     model->has_gate = traits & GATE || strstr(activation, "gated") || flag_of(from, "use_swiglu_ffn", false);
     model->has_rms_norm = traits & RMS;
     model->has_rotary = traits & ROTARY;
@@ -280,7 +296,8 @@ static wc_status read_config(const json_t *root, const wc_input *input, wc_hf_co
     if (status)
         return status;
     if (from.root != root)
-        wc_report(reporter, WC_WARNING, "%s: only the language model (text_config) is predicted", input->path);
+        wc_report(reporter, WC_WARNING, "%s: only the language model (text_config) is predicted",
+                  input->path);
     if (json_is_object(json_object_get(root, "quantization_config")))
         wc_report(reporter, WC_WARNING,
                   "%s: quantization_config is left aside; dtype=i8 or dtype=f8 quantises the linear layers",
@@ -300,7 +317,8 @@ static wc_status read_config(const json_t *root, const wc_input *input, wc_hf_co
 wc_status wc_hf_config_parse(const wc_input *input, wc_hf_config *config, wc_error *err)
 {
     if (input->length >> 20 >= MOST_CONFIG_MIB)
-        return wc_fail(err, WC_ERR_INPUT, "larger than the limit of %d MiB for a config.json", MOST_CONFIG_MIB);
+        return wc_fail(err, WC_ERR_INPUT, "larger than the limit of %d MiB for a config.json",
+                       MOST_CONFIG_MIB);
     json_error_t problem;
     json_t *root = json_loadb(input->data, input->length, 0, &problem);
     if (!root)

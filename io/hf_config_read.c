@@ -43,10 +43,12 @@ static wc_status read_fields(const wc_input *input, workload *work, wc_error *er
     const bool has_targets = config->model.decoder_layers && config->model.encoder_layers;
     if (!generates && (work->phase || (work->new_tokens && !has_targets)))
         return wc_fail(err, WC_ERR_INPUT, "%s= is for a decoder's inference, and this is %s",
-                       work->phase ? "phase" : "new_tokens", fields->execution.is_training ? "training" : "an encoder");
+                       work->phase ? "phase" : "new_tokens",
+                       fields->execution.is_training ? "training" : "an encoder");
     const int64_t longest = config->longest_sequence;
     if (!fields->sequence) {
-        fields->sequence = config->image_tokens || (longest && longest < USUAL_SEQUENCE) ? longest : USUAL_SEQUENCE;
+        fields->sequence =
+            config->image_tokens || (longest && longest < USUAL_SEQUENCE) ? longest : USUAL_SEQUENCE;
         wc_report(reporter, WC_NOTE, "taking sequence=%" PRId64, fields->sequence);
     } else if (longest && fields->sequence > longest) {
         wc_report(reporter, WC_WARNING, "%s: sequence is %" PRId64 ", above the model's limit of %" PRId64,
@@ -78,8 +80,8 @@ static wc_status add_passes(workload *work, wc_error *err)
 {
     const wc_transformer *model = &work->config.model;
     const int64_t sequence = work->fields.sequence, new_tokens = work->new_tokens ? work->new_tokens : 1;
-    wc_transformer_pass pass = {WC_PASS_WHOLE, (wc_dtype)work->fields.dtype, work->fields.batch, sequence, sequence,
-                                sequence, 1};
+    wc_transformer_pass pass = {
+        WC_PASS_WHOLE, (wc_dtype)work->fields.dtype, work->fields.batch, sequence, sequence, sequence, 1};
     if (!model->decoder_layers || work->fields.execution.is_training) {
         pass.queries = pass.keys = work->new_tokens ? work->new_tokens : sequence;
         return add_pass(work, &pass, "forward", err);
@@ -93,8 +95,8 @@ static wc_status add_passes(workload *work, wc_error *err)
         status = add_pass(work, &pass, "prefill", err);
     if (!status && work->phase != PREFILL_ONLY) {
         /* The middle step stands for all. */
-        pass = (wc_transformer_pass){WC_PASS_DECODE, pass.dtype, pass.batch, sequence, 1,
-                                     prompt + (new_tokens + 1) / 2, new_tokens};
+        pass = (wc_transformer_pass){
+            WC_PASS_DECODE, pass.dtype, pass.batch, sequence, 1, prompt + (new_tokens + 1) / 2, new_tokens};
         status = add_pass(work, &pass, "decode", err);
         pass.keys = prompt + new_tokens;
     }

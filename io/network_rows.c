@@ -22,8 +22,8 @@ wc_status wc_network_size(const wc_options *options, const char *key, int64_t le
     return parse(options, (wc_field){.name = key, .least = least, .most = WC_LARGEST_SIZE}, value, err);
 }
 
-wc_status wc_network_choice(const wc_options *options, const char *key, const char *const *choices, int *value,
-                            wc_error *err)
+wc_status wc_network_choice(const wc_options *options, const char *key, const char *const *choices,
+                            int *value, wc_error *err)
 {
     int64_t index = *value;
     const wc_status status = parse(options, (wc_field){.name = key, .choices = choices}, &index, err);
@@ -71,7 +71,8 @@ wc_status wc_network_fields_read(const wc_input *input, const char *const *keys,
         status = wc_network_choice(options, choices[i].key, choices[i].choices, choices[i].value, err);
     status = status ? status : wc_network_size(options, "batch", 1, &read.batch, err);
     status = status ? status : wc_network_size(options, "sequence", 1, &read.sequence, err);
-    status = status ? status : wc_network_size(options, "tensor_parallel", 1, &read.execution.tensor_parallel, err);
+    status = status ? status
+                    : wc_network_size(options, "tensor_parallel", 1, &read.execution.tensor_parallel, err);
     if (!status && mode && read.dtype == WC_I8)
         status = wc_fail(err, WC_ERR_INPUT, "dtype is 'i8', but mode=training needs a floating-point type");
     read.execution.is_training = mode;
@@ -169,8 +170,8 @@ void wc_network_put_facts(const wc_network_facts *facts, const wc_execution *exe
         wc_table_put_number(summary, 0, "new_tokens", facts->new_tokens);
     if (execution->tensor_parallel > 1)
         wc_table_put_number(summary, 0, "tensor_parallel", (double)execution->tensor_parallel);
-    wc_table_printf(summary, 0, execution->tensor_parallel > 1 ? "parameters_per_device" : "parameters", "%.0f",
-                    footprint->parameters);
+    wc_table_printf(summary, 0, execution->tensor_parallel > 1 ? "parameters_per_device" : "parameters",
+                    "%.0f", footprint->parameters);
     wc_table_put_number(summary, 0, "weights_gb", footprint->weight_bytes / WC_GIB);
     wc_table_put_number(summary, 0, "activations_gb", footprint->activation_bytes / WC_GIB);
     if (execution->is_training)
@@ -179,5 +180,6 @@ void wc_network_put_facts(const wc_network_facts *facts, const wc_execution *exe
         wc_table_put_number(summary, 0, "kv_cache_gb", facts->cache_bytes / WC_GIB);
     wc_table_put_number(summary, 0, "peak_memory_gb",
                         (footprint->weight_bytes + footprint->activation_bytes + footprint->training_bytes +
-                         facts->cache_bytes) / WC_GIB);
+                         facts->cache_bytes) /
+                            WC_GIB);
 }

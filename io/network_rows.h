@@ -10,14 +10,14 @@
 
 typedef struct {
     wc_execution execution;
-    int dtype;     /* -1: not given */
-    int attention; /* -1: not given; else whether it is fused */
+    int dtype;               /* -1: not given */
+    int attention;           /* -1: not given; else whether it is fused */
     int64_t batch, sequence; /* 0: not given */
 } wc_network_fields;
 
 #define WC_NETWORK_KEYS                                                                                      \
     "batch", "sequence", "dtype", "mode", "fusion", "attention", "optimizer", "tensor_parallel", "device",   \
-        "devices", "devices_per_node", "nodes", "network"
+        "devices", "devices_per_node", "nodes", "network", "data_parallel"
 
 /* Refuses a field that is not among `keys`, which become the table's. */
 wc_status wc_network_fields_read(const wc_input *input, const char *const *keys, wc_table *table,
@@ -25,8 +25,8 @@ wc_status wc_network_fields_read(const wc_input *input, const char *const *keys,
 /* Both leave `value` as it is where the field is absent. `choices` are as a wc_field's. */
 wc_status wc_network_size(const wc_options *options, const char *key, int64_t least, int64_t *value,
                           wc_error *err);
-wc_status wc_network_choice(const wc_options *options, const char *key, const char *const *choices, int *value,
-                            wc_error *err);
+wc_status wc_network_choice(const wc_options *options, const char *key, const char *const *choices,
+                            int *value, wc_error *err);
 
 /* Appends a row for each layer, and warns of the operators that have no model. */
 void wc_network_put_layers(const wc_layers *layers, const wc_reporter *reporter, wc_table *table);
@@ -36,7 +36,7 @@ typedef struct {
     wc_footprint footprint;
     double cache_bytes;
     double batch;
-    double sequence; /* tokens of one sample; 0 if it has none */
+    double sequence;   /* tokens of one sample; 0 if it has none */
     double new_tokens; /* decode steps */
 } wc_network_facts;
 

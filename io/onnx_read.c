@@ -5,7 +5,8 @@
 #include "io/network_rows.h"
 #include "io/onnx/onnx.h"
 
-static const char *const keys[] = {WC_NETWORK_KEYS, "layout", "algorithm", "past", "height", "width", "axes", NULL};
+static const char *const keys[] = {WC_NETWORK_KEYS, "layout", "algorithm", "past",
+                                   "height",        "width",  "axes",      NULL};
 
 /* A model starts with its IR version, a small number in field 1, and goes on with another of its fields. */
 static bool recognises(const wc_input *input)
@@ -14,8 +15,8 @@ static bool recognises(const wc_input *input)
            (input->length == 2 || (input->data[2] && strchr("\x12\x1a\x22\x28\x32\x3a\x42", input->data[2])));
 }
 
-static wc_status read_choices(const wc_input *input, const wc_network_fields *fields, wc_onnx_choices *choices,
-                              wc_error *err)
+static wc_status read_choices(const wc_input *input, const wc_network_fields *fields,
+                              wc_onnx_choices *choices, wc_error *err)
 {
     *choices = (wc_onnx_choices){.dtype = fields->dtype,
                                  .batch = fields->batch,
@@ -39,7 +40,8 @@ static void rewrite(wc_graph *graph, const wc_network_fields *fields)
     wc_graph_split_channels(graph, execution->tensor_parallel);
 }
 
-static void warn_of_unused_algorithm(const wc_input *input, const wc_layers *layers, wc_conv_algorithm algorithm)
+static void warn_of_unused_algorithm(const wc_input *input, const wc_layers *layers,
+                                     wc_conv_algorithm algorithm)
 {
     for (const wc_layer *layer = layers->items; layer < layers->items + layers->count; layer++)
         if (layer->problem.kind == &wc_kind_conv && layer->problem.field[WC_CONV_ALGORITHM] == algorithm)
@@ -80,4 +82,5 @@ static wc_status read_model(const wc_input *input, wc_table *table, wc_error *er
     return status;
 }
 
-const wc_reader wc_onnx_reader = {.name = "onnx", .recognises = recognises, .read = read_model, .is_binary = true};
+const wc_reader wc_onnx_reader = {
+    .name = "onnx", .recognises = recognises, .read = read_model, .is_binary = true};

@@ -11,8 +11,8 @@ enum { WC_MOST_FOLDED = 256 };
 typedef struct {
     double *data; /* its elements, where they are few and known */
     bool is_float;
-    bool is_literal;     /* written in the file */
-    bool is_guessed;     /* its shape rests on an assumption */
+    bool is_literal; /* written in the file */
+    bool is_guessed; /* its shape rests on an assumption */
 } wc_onnx_value;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     const wc_onnx_choices *choices;
     wc_onnx_sizes sizes;
     int64_t opset;
-    int64_t file_batch; /* where the file fixes another batch than was asked for; else 0 */
+    int64_t file_batch;    /* where the file fixes another batch than was asked for; else 0 */
     wc_onnx_value *values; /* by tensor */
     size_t value_capacity;
     wc_onnx_name *names; /* a hash table */

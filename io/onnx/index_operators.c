@@ -62,7 +62,8 @@ static wc_status import_split(wc_onnx_call *call)
     for (int64_t i = 0, start = 0; !status && i < count; i++) {
         const int64_t left = from.size[axis] - start;
         wc_shape shape = from;
-        shape.size[axis] = sizes.count ? sizes.items[i] : clamp((from.size[axis] + count - 1) / count, 0, left);
+        shape.size[axis] =
+            sizes.count ? sizes.items[i] : clamp((from.size[axis] + count - 1) / count, 0, left);
         if (shape.size[axis] < 0 || shape.size[axis] > left)
             return wc_onnx_mismatch(call, &from, &shape);
         const uint32_t tensor = wc_onnx_emit(call, (wc_node){.op = WC_OP_SLICE}, call->inputs, 1, shape);
@@ -85,7 +86,8 @@ static void fold_concat(wc_onnx_call *call, uint32_t tensor, int axis)
     for (size_t outer = 0; (double)outer < wc_shape_span(shape, 0, axis); outer++) {
         for (size_t i = 0; i < call->input_count; i++) {
             const wc_shape part = wc_onnx_shape(call, i);
-            const size_t run = wc_shape_elements(&part) > 0 ? (size_t)wc_shape_span(&part, axis, part.rank) : 0;
+            const size_t run =
+                wc_shape_elements(&part) > 0 ? (size_t)wc_shape_span(&part, axis, part.rank) : 0;
             memcpy(data, wc_onnx_data(call, i) + outer * run, run * sizeof *data);
             data += run;
         }
@@ -144,7 +146,8 @@ static wc_status fold_gather(wc_onnx_call *call, uint32_t tensor, int axis)
     double *data = source && indices ? wc_onnx_hold(call->onnx, tensor) : NULL;
     const int64_t inner = (int64_t)wc_shape_span(&from, axis + 1, from.rank), size = from.size[axis];
     const int64_t count = (int64_t)wc_shape_elements(&picks);
-    for (int64_t i = 0; data && (double)i < wc_shape_elements(&call->onnx->graph->tensors[tensor].shape); i++) {
+    for (int64_t i = 0; data && (double)i < wc_shape_elements(&call->onnx->graph->tensors[tensor].shape);
+         i++) {
         const int64_t index = wc_onnx_whole(indices[i / inner % count]);
         if (index < -size || index >= size)
             return wc_onnx_refuse(call, "index is %" PRId64 ", must be below %" PRId64, index, size);
@@ -188,7 +191,8 @@ static wc_status import_gather_elements(wc_onnx_call *call)
 static wc_status import_gather_nd(wc_onnx_call *call)
 {
     const wc_shape from = wc_onnx_shape(call, 0), picks = wc_onnx_shape(call, 1);
-    const int64_t picked = wc_onnx_integer(call, "batch_dims", 0) + (picks.rank ? picks.size[picks.rank - 1] : 0);
+    const int64_t picked =
+        wc_onnx_integer(call, "batch_dims", 0) + (picks.rank ? picks.size[picks.rank - 1] : 0);
     if (picks.rank == 0 || picked < 0 || picked > from.rank)
         return wc_onnx_mismatch(call, &from, &picks);
     wc_shape shape = picks;
@@ -210,8 +214,9 @@ static wc_status import_one_hot(wc_onnx_call *call)
     status = status ? status : append_axes(call, &shape, &WC_SHAPE(depth.count ? depth.items[0] : 0), 0, 1);
     status = status ? status : append_axes(call, &shape, &from, axis, from.rank);
     const uint32_t inputs[] = {call->inputs[2], call->inputs[0]};
-    return status ? status
-                  : wc_onnx_output(call, 0, wc_onnx_emit(call, (wc_node){.op = WC_OP_COPY}, inputs, 2, shape));
+    return status
+               ? status
+               : wc_onnx_output(call, 0, wc_onnx_emit(call, (wc_node){.op = WC_OP_COPY}, inputs, 2, shape));
 }
 
 const wc_onnx_operator wc_onnx_index_operators[] = {

@@ -104,8 +104,8 @@ static int64_t first_fixed_size(wc_onnx *onnx, int64_t size, bool is_first_input
     return onnx->file_batch && size == onnx->file_batch ? batch : size;
 }
 
-static wc_status input_shape(wc_onnx *onnx, const Onnx__ValueInfoProto *input, bool is_weight, wc_shape *shape,
-                             wc_error *err)
+static wc_status input_shape(wc_onnx *onnx, const Onnx__ValueInfoProto *input, bool is_weight,
+                             wc_shape *shape, wc_error *err)
 {
     const Onnx__TensorShapeProto *stated = tensor_type(input)->shape;
     *shape = (wc_shape){.rank = (int)stated->n_dim};

@@ -27,7 +27,8 @@ static wc_status import_constant(wc_onnx_call *call)
     stored.n_int64_data = is_float ? 0 : is_list ? value->n_ints : 1;
     stored.int64_data = is_list ? value->ints : &integer;
     uint32_t tensor = 0;
-    const wc_status status = wc_onnx_stored_tensor(call->onnx, value->t ? value->t : &stored, &tensor, call->err);
+    const wc_status status =
+        wc_onnx_stored_tensor(call->onnx, value->t ? value->t : &stored, &tensor, call->err);
     return status ? status : wc_onnx_output(call, 0, tensor);
 }
 
@@ -94,7 +95,8 @@ static wc_status import_shape(wc_onnx_call *call)
 
 static wc_status import_range(wc_onnx_call *call)
 {
-    const double *start = wc_onnx_data(call, 0), *limit = wc_onnx_data(call, 1), *step = wc_onnx_data(call, 2);
+    const double *start = wc_onnx_data(call, 0), *limit = wc_onnx_data(call, 1),
+                 *step = wc_onnx_data(call, 2);
     call->lacks_values = !start || !limit || !step;
     if (call->lacks_values || *step == 0)
         return wc_onnx_refuse(call, "its limits must be known, and its step other than 0");
@@ -318,7 +320,7 @@ const wc_onnx_operator wc_onnx_layout_operators[] = {
     {"Pad", import_pad, 0, 1},
     {"DepthToSpace", import_block_move, TO_SPACE, 1},
     {"SpaceToDepth", import_block_move, TO_DEPTH, 1},
-    {"Scatter ScatterElements ScatterND Trilu ReverseSequence EyeLike RotaryEmbedding", import_same_shape_copy,
-     0, 1},
+    {"Scatter ScatterElements ScatterND Trilu ReverseSequence EyeLike RotaryEmbedding",
+     import_same_shape_copy, 0, 1},
     {0},
 };

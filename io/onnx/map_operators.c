@@ -21,7 +21,9 @@ static bool evaluate(const wc_onnx_call *call, const double x[MOST_FOLDED_OPERAN
         {"Sub", a - b},
         {"Mul", a * b},
         {"Div", b != 0 ? a / b : 0},
-        {"Mod", b == 0 ? 0 : wc_onnx_integer(call, "fmod", 0) ? fmod(a, b) : a - floor(a / b) * b},
+        {"Mod", b == 0                             ? 0
+                : wc_onnx_integer(call, "fmod", 0) ? fmod(a, b)
+                                                   : a - floor(a / b) * b},
         {"Pow", pow(a, b)},
         {"Min", fmin(a, fmin(b, c))},
         {"Max", fmax(a, fmax(b, c))},
@@ -102,7 +104,8 @@ static wc_status emit_map(wc_onnx_call *call, wc_map map, uint32_t *tensor)
         if (!wc_shape_broadcast(&shape, &operand, &shape))
             return wc_onnx_mismatch(call, &shape, &operand);
     }
-    *tensor = wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = map}, call->inputs, call->input_count, shape);
+    *tensor =
+        wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = map}, call->inputs, call->input_count, shape);
     if (strcmp(call->proto->op_type, "Where") == 0)
         take_type(call->onnx, *tensor, call->inputs[1]);
     if (!is_placed)
@@ -144,7 +147,8 @@ static wc_status import_quantised_pair(wc_onnx_call *call)
 
 static uint32_t emit_conversion(wc_onnx_call *call, wc_map map)
 {
-    return wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = map}, call->inputs, 1, wc_onnx_shape(call, 0));
+    return wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = map}, call->inputs, 1,
+                        wc_onnx_shape(call, 0));
 }
 
 static wc_status import_cast(wc_onnx_call *call)
@@ -187,7 +191,8 @@ static wc_status import_dynamic_quantise(wc_onnx_call *call)
     const wc_shape shape = wc_onnx_shape(call, 0), scalar = {0};
     const wc_node range = {.op = WC_OP_REDUCE, .axes = {0, shape.rank}};
     const uint32_t inputs[] = {call->inputs[0], wc_onnx_emit(call, range, call->inputs, 1, scalar)};
-    const uint32_t tensor = wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = WC_MAP_CAST}, inputs, 2, shape);
+    const uint32_t tensor =
+        wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .map = WC_MAP_CAST}, inputs, 2, shape);
     wc_onnx_set_type(call->onnx, tensor, TYPE(UINT8));
     wc_status status = wc_onnx_output(call, 0, tensor);
     status = status ? status : wc_onnx_output(call, 1, inputs[1]);
@@ -208,8 +213,8 @@ const wc_onnx_operator wc_onnx_map_operators[] = {
     {"Equal Less LessOrEqual Greater GreaterOrEqual Not And Or Xor IsNaN IsInf", import_test, 0, 1},
     {"Relu Clip LeakyRelu ThresholdedRelu HardSwish", import_map, WC_MAP_RELU, 1},
     {"HardSigmoid", import_map, WC_MAP_HARD_GATE, 1},
-    {"Sigmoid Softplus Exp Log Elu Selu Celu Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh", import_map,
-     WC_MAP_SIGMOID, 1},
+    {"Sigmoid Softplus Exp Log Elu Selu Celu Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh",
+     import_map, WC_MAP_SIGMOID, 1},
     {"Tanh", import_map, WC_MAP_TANH, 1},
     {"Erf", import_map, WC_MAP_ERF, 1},
     {"Swish QuickGelu", import_map, WC_MAP_SILU, 1},

@@ -32,9 +32,9 @@ static wc_status product_shape(wc_onnx_call *call, const wc_node *node, wc_shape
 static wc_status import_matmul(wc_onnx_call *call)
 {
     const size_t right = call->variant == QUANTISED || call->variant == QUANTISED_GEMM ? 3 : 1;
-    const wc_node node = {.op = WC_OP_MATMUL,
-                          .matmul = {wc_onnx_integer(call, "transA", 0) != 0,
-                                     wc_onnx_integer(call, "transB", 0) != 0}};
+    const wc_node node = {
+        .op = WC_OP_MATMUL,
+        .matmul = {wc_onnx_integer(call, "transA", 0) != 0, wc_onnx_integer(call, "transB", 0) != 0}};
     wc_shape shape;
     const wc_status status =
         product_shape(call, &node, wc_onnx_shape(call, 0), wc_onnx_shape(call, right), &shape);
@@ -120,7 +120,8 @@ static bool read_equation(const wc_onnx_call *call, einsum_axes *axes, wc_shape 
             return false;
         for (int axis = 0; axis < shape.rank; axis++) {
             const int letter = (unsigned char)letters[axis];
-            axes->size[letter] = shape.size[axis] > axes->size[letter] ? shape.size[axis] : axes->size[letter];
+            axes->size[letter] =
+                shape.size[axis] > axes->size[letter] ? shape.size[axis] : axes->size[letter];
             axes->places[letter] |= side ? IN_RIGHT : IN_LEFT;
             hidden = isdigit(letter) && letter - '0' > hidden ? letter - '0' : hidden;
         }
@@ -155,7 +156,8 @@ static wc_status import_einsum(wc_onnx_call *call)
     if (call->lacks_values)
         return wc_onnx_refuse(call, "it is not a product of two operands");
     const int64_t batch = size_of_axes(&axes, IN_LEFT | IN_RIGHT | IN_RESULT);
-    const int64_t rows = size_of_axes(&axes, IN_LEFT | IN_RESULT), depth = size_of_axes(&axes, IN_LEFT | IN_RIGHT);
+    const int64_t rows = size_of_axes(&axes, IN_LEFT | IN_RESULT),
+                  depth = size_of_axes(&axes, IN_LEFT | IN_RIGHT);
     const int64_t columns = size_of_axes(&axes, IN_RIGHT | IN_RESULT);
     const uint32_t left = emit_view(call, call->inputs[0], WC_SHAPE(batch, rows, depth));
     const uint32_t right = emit_view(call, call->inputs[1], WC_SHAPE(batch, columns, depth));
@@ -173,8 +175,9 @@ static wc_status import_attention(wc_onnx_call *call)
     const bool is_whole = wc_onnx_input(call, 1) != WC_NONE && wc_onnx_input(call, 2) != WC_NONE;
     const wc_shape values = is_whole ? wc_onnx_shape(call, 2) : (wc_shape){0};
     const bool is_split = queries.rank == 4;
-    const int64_t heads =
-        is_split ? queries.size[1] : wc_onnx_integer(call, "q_num_heads", wc_onnx_integer(call, "num_heads", 0));
+    const int64_t heads = is_split
+                              ? queries.size[1]
+                              : wc_onnx_integer(call, "q_num_heads", wc_onnx_integer(call, "num_heads", 0));
     const int64_t kv_heads = values.rank == 4 ? values.size[1] : wc_onnx_integer(call, "kv_num_heads", heads);
     call->lacks_values = queries.rank < 3 || queries.rank > 4 || values.rank < 3 || values.rank > 4 ||
                          kv_heads < 1 || heads < kv_heads || heads % kv_heads;
@@ -225,7 +228,8 @@ static wc_status import_recurrent(wc_onnx_call *call)
     tensor = wc_onnx_emit(call, cell, &tensor, 1, step_gates);
     const wc_shape last = batch_first ? WC_SHAPE(batch, ways, hidden) : state;
     wc_status status = wc_onnx_side_output(
-        call, 0, tensor, batch_first ? WC_SHAPE(batch, steps, ways, hidden) : WC_SHAPE(steps, ways, batch, hidden), 0);
+        call, 0, tensor,
+        batch_first ? WC_SHAPE(batch, steps, ways, hidden) : WC_SHAPE(steps, ways, batch, hidden), 0);
     status = status ? status : wc_onnx_side_output(call, 1, tensor, last, 0);
     return status ? status : wc_onnx_side_output(call, 2, tensor, last, 0);
 }

@@ -95,8 +95,8 @@ static wc_status import_softmax(wc_onnx_call *call)
     /* Before operator set 13, it runs over all axes from `axis` on. */
     const bool is_old = call->onnx->opset < 13;
     int axis = 0;
-    const wc_status status =
-        wc_onnx_axis(call, wc_onnx_integer(call, "axis", is_old && shape.rank > 1 ? 1 : -1), shape.rank, &axis);
+    const wc_status status = wc_onnx_axis(
+        call, wc_onnx_integer(call, "axis", is_old && shape.rank > 1 ? 1 : -1), shape.rank, &axis);
     const wc_node node = {.op = WC_OP_SOFTMAX, .axes = {axis, is_old ? shape.rank : axis + 1}};
     return status ? status : wc_onnx_simple(call, node, 1, shape);
 }
@@ -143,10 +143,12 @@ static wc_status import_group_norm(wc_onnx_call *call)
 {
     const wc_shape shape = wc_onnx_shape(call, 0);
     const int64_t groups =
-        shape.rank < 2 ? 0 : wc_onnx_integer(call, "num_groups", wc_onnx_integer(call, "groups", shape.size[1]));
+        shape.rank < 2 ? 0
+                       : wc_onnx_integer(call, "num_groups", wc_onnx_integer(call, "groups", shape.size[1]));
     if (groups < 1 || shape.size[1] % groups)
         return wc_onnx_refuse(call, "it has %" PRId64 " groups, which must divide the channels", groups);
-    const wc_shape grouped = WC_SHAPE(shape.size[0], groups, (int64_t)wc_shape_span(&shape, 1, shape.rank) / groups);
+    const wc_shape grouped =
+        WC_SHAPE(shape.size[0], groups, (int64_t)wc_shape_span(&shape, 1, shape.rank) / groups);
     const wc_node view = {.op = WC_OP_RESHAPE}, norm = {.op = WC_OP_LAYER_NORM, .axes = {2, 3}};
     uint32_t inputs[] = {wc_onnx_emit(call, view, call->inputs, 1, grouped), wc_onnx_input(call, 1),
                          wc_onnx_input(call, 2)};

@@ -122,7 +122,8 @@ double *wc_onnx_hold(wc_onnx *onnx, uint32_t tensor)
 static double from_half(uint64_t bits)
 {
     const int exponent = (int)(bits >> 10 & 31);
-    const double magnitude = ldexp((double)((bits & 1023) | (exponent ? 1024 : 0)), (exponent ? exponent : 1) - 25);
+    const double magnitude =
+        ldexp((double)((bits & 1023) | (exponent ? 1024 : 0)), (exponent ? exponent : 1) - 25);
     return bits & 0x8000 ? -magnitude : magnitude;
 }
 
@@ -171,12 +172,14 @@ static void read_elements(wc_onnx *onnx, const Onnx__TensorProto *proto, uint32_
         data[i] = is_raw                          ? from_bits(proto->data_type, bits)
                   : proto->n_float_data == count  ? proto->float_data[i]
                   : proto->n_double_data == count ? proto->double_data[i]
-                  : proto->n_int64_data == count  ? (double)proto->int64_data[i]
-                                                  : from_bits(proto->data_type, (uint32_t)proto->int32_data[i]);
+                  : proto->n_int64_data == count
+                      ? (double)proto->int64_data[i]
+                      : from_bits(proto->data_type, (uint32_t)proto->int32_data[i]);
     }
 }
 
-wc_status wc_onnx_stored_tensor(wc_onnx *onnx, const Onnx__TensorProto *proto, uint32_t *tensor, wc_error *err)
+wc_status wc_onnx_stored_tensor(wc_onnx *onnx, const Onnx__TensorProto *proto, uint32_t *tensor,
+                                wc_error *err)
 {
     if (proto->n_dims > WC_MOST_AXES)
         return wc_fail(err, WC_ERR_INPUT, "a tensor has %zu axes; the limit is %d", proto->n_dims,

@@ -93,7 +93,8 @@ static wc_status import_branch(wc_onnx_call *call, int depth)
                   "If '%s' depends on the data; taking its then_branch", call->name);
     const place inside = {call->scope, call->caller, depth + 1};
     wc_status status = import_initializers(call->onnx, branch->g, call->scope, call->err);
-    status = status ? status : import_nodes(call->onnx, branch->g->node, branch->g->n_node, inside, call->err);
+    status =
+        status ? status : import_nodes(call->onnx, branch->g->node, branch->g->n_node, inside, call->err);
     for (size_t i = 0; !status && i < branch->g->n_output && i < call->proto->n_output; i++) {
         uint32_t tensor = 0;
         status = find_value(call->onnx, call->scope, branch->g->output[i]->name, &tensor, call->err);
@@ -118,10 +119,9 @@ static wc_status import_unknown(wc_onnx_call *call, const char *reason)
         char note[MOST_NAME_BYTES];
         (void)snprintf(note, sizeof note, "%s: taken as one pass over its inputs and output%s", reason,
                        is_declared ? "" : " of the first input's shape");
-        const uint32_t tensor =
-            i ? wc_onnx_emit(call, (wc_node){.op = WC_OP_EXPAND}, &first, 1, shape)
-              : wc_onnx_emit(call, (wc_node){.op = WC_OP_UNKNOWN, .note = note}, call->inputs,
-                             call->input_count, shape);
+        const uint32_t tensor = i ? wc_onnx_emit(call, (wc_node){.op = WC_OP_EXPAND}, &first, 1, shape)
+                                  : wc_onnx_emit(call, (wc_node){.op = WC_OP_UNKNOWN, .note = note},
+                                                 call->inputs, call->input_count, shape);
         first = i ? first : tensor;
         if (is_declared && type)
             wc_onnx_set_type(onnx, tensor, type);

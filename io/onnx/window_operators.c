@@ -7,14 +7,17 @@
 
 enum { MOST_SPATIAL_AXES = 3, MOST_WINDOW = 1 << 20 };
 
-/* Adds the attribute's items, one or two for each spatial axis, to `values`; `fallback` where it is absent. */
-static wc_status add_per_axis(wc_onnx_call *call, const char *name, int axes, int64_t fallback, int64_t *values)
+/* Adds the attribute's items, one or two for each spatial axis, to `values`; `fallback` where it is absent.
+ */
+static wc_status add_per_axis(wc_onnx_call *call, const char *name, int axes, int64_t fallback,
+                              int64_t *values)
 {
     wc_onnx_list list;
     const wc_status status = wc_onnx_list_of(call, name, SIZE_MAX, &list);
     const size_t wanted = (size_t)(strcmp(name, "pads") == 0 ? 2 * axes : axes);
     if (status || (list.count && list.count != wanted))
-        return status ? status : wc_onnx_refuse(call, "%s has %zu items, must have %zu", name, list.count, wanted);
+        return status ? status
+                      : wc_onnx_refuse(call, "%s has %zu items, must have %zu", name, list.count, wanted);
     for (size_t i = 0; i < wanted; i++) {
         const int64_t value = list.count ? list.items[i] : fallback;
         if (value < (fallback != 0) || value > MOST_WINDOW)
@@ -50,7 +53,8 @@ static int64_t reach(const wc_window *window, int axis)
 static wc_status slide(wc_onnx_call *call, wc_window *window, wc_shape *shape)
 {
     const Onnx__AttributeProto *pads = wc_onnx_attribute(call, "pads");
-    const bool rounds_up = wc_onnx_integer(call, "ceil_mode", 0) && !wc_onnx_text_is(call, "auto_pad", "VALID");
+    const bool rounds_up =
+        wc_onnx_integer(call, "ceil_mode", 0) && !wc_onnx_text_is(call, "auto_pad", "VALID");
     for (int axis = 0; axis + 2 < shape->rank; axis++) {
         const int64_t size = shape->size[axis + 2], stride = window->stride[axis];
         if (pads_to_same(call)) {
@@ -92,7 +96,8 @@ static wc_status spread(wc_onnx_call *call, const wc_window *window, wc_shape *s
 static bool hides_batch_norm(const wc_onnx_call *call)
 {
     const char *filter = call->proto->input[1], *bias = call->proto->input[2];
-    return strstr(filter, "onnx::Conv") || !filter[strspn(filter, "0123456789")] || strstr(bias, "weight_bias");
+    return strstr(filter, "onnx::Conv") || !filter[strspn(filter, "0123456789")] ||
+           strstr(bias, "weight_bias");
 }
 
 /* The bias, or the batch norm that it came from, is a pass of its own. */
@@ -102,9 +107,11 @@ static uint32_t emit_bias(wc_onnx_call *call, uint32_t tensor, wc_shape shape)
     uint32_t inputs[] = {tensor, 0, WC_NONE};
     inputs[1] = wc_onnx_emit(call, (wc_node){.op = WC_OP_RESHAPE}, &call->inputs[2], 1, per_channel);
     if (!hides_batch_norm(call))
-        return wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .label = "Bias", .map = WC_MAP_ADD}, inputs, 2, shape);
+        return wc_onnx_emit(call, (wc_node){.op = WC_OP_MAP, .label = "Bias", .map = WC_MAP_ADD}, inputs, 2,
+                            shape);
     inputs[2] = wc_onnx_emit(call, (wc_node){.op = WC_OP_RESHAPE}, &call->inputs[2], 1, per_channel);
-    return wc_onnx_emit(call, (wc_node){.op = WC_OP_BATCH_NORM, .label = "BatchNormalization"}, inputs, 3, shape);
+    return wc_onnx_emit(call, (wc_node){.op = WC_OP_BATCH_NORM, .label = "BatchNormalization"}, inputs, 3,
+                        shape);
 }
 
 enum { PLAIN, TRANSPOSED, INTEGER, QUANTISED };
@@ -114,12 +121,14 @@ static wc_status import_conv(wc_onnx_call *call)
     const size_t filter_input = call->variant == QUANTISED ? 3 : 1;
     const wc_shape input = wc_onnx_shape(call, 0), filter = wc_onnx_shape(call, filter_input);
     const bool is_transposed = call->variant == TRANSPOSED;
-    wc_node node = {.op = is_transposed ? WC_OP_CONV_TRANSPOSE : WC_OP_CONV, .window = {{0}, {0}, {0}, {0}, 0}};
+    wc_node node = {.op = is_transposed ? WC_OP_CONV_TRANSPOSE : WC_OP_CONV,
+                    .window = {{0}, {0}, {0}, {0}, 0}};
     wc_status status = read_window(call, &input, &node.window);
     if (status)
         return status;
     const int64_t groups = node.window.groups;
-    if (filter.rank != input.rank || groups < 1 || wc_shape_elements(&filter) == 0 || filter.size[0] % groups ||
+    if (filter.rank != input.rank || groups < 1 || wc_shape_elements(&filter) == 0 ||
+        filter.size[0] % groups ||
         input.size[1] != (is_transposed ? filter.size[0] : filter.size[1] * groups))
         return wc_onnx_mismatch(call, &input, &filter);
     for (int axis = 2; axis < input.rank; axis++) {
@@ -154,7 +163,8 @@ static wc_status import_pool(wc_onnx_call *call)
         return status;
     const uint32_t tensor = wc_onnx_emit(call, node, call->inputs, 1, shape);
     status = wc_onnx_output(call, 0, tensor);
-    return status ? status : wc_onnx_side_output(call, 1, tensor, shape, ONNX__TENSOR_PROTO__DATA_TYPE__INT64);
+    return status ? status
+                  : wc_onnx_side_output(call, 1, tensor, shape, ONNX__TENSOR_PROTO__DATA_TYPE__INT64);
 }
 
 static double element_count(const wc_onnx_call *call, size_t input)
@@ -164,8 +174,8 @@ static double element_count(const wc_onnx_call *call, size_t input)
 }
 
 /* With keep_aspect_ratio_policy, the sizes are only bounds. NaN without it. */
-static double common_scale(const wc_onnx_call *call, const wc_shape *from, const int *axes, const double *sizes,
-                           size_t count)
+static double common_scale(const wc_onnx_call *call, const wc_shape *from, const int *axes,
+                           const double *sizes, size_t count)
 {
     const bool is_upper = wc_onnx_text_is(call, "keep_aspect_ratio_policy", "not_larger");
     double scale = NAN;
@@ -205,7 +215,8 @@ static wc_status import_resize(wc_onnx_call *call)
         shape.size[0] = from.size[0];
     const bool is_nearest = !wc_onnx_attribute(call, "mode") || wc_onnx_text_is(call, "mode", "nearest");
     return status ? status
-                  : wc_onnx_simple(call, (wc_node){.op = is_nearest ? WC_OP_RESIZE : WC_OP_INTERPOLATE}, 1, shape);
+                  : wc_onnx_simple(call, (wc_node){.op = is_nearest ? WC_OP_RESIZE : WC_OP_INTERPOLATE}, 1,
+                                   shape);
 }
 
 static wc_status import_grid_sample(wc_onnx_call *call)

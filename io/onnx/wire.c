@@ -82,7 +82,8 @@ static wc_status copy_nested(walk *state, const ProtobufCMessageDescriptor *type
         return status;
     const size_t length = state->kept.length - length_at - LENGTH_BYTES;
     for (unsigned i = 0; i < LENGTH_BYTES; i++)
-        state->kept.data[length_at + i] = (char)((length >> 7 * i & 0x7f) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
+        state->kept.data[length_at + i] =
+            (char)((length >> 7 * i & 0x7f) | (i + 1 < LENGTH_BYTES ? 0x80 : 0));
     return WC_OK;
 }
 
@@ -108,7 +109,8 @@ static wc_status copy_message(walk *state, const ProtobufCMessageDescriptor *typ
             wc_text_append(&state->kept, (const char *)at, (size_t)(field.end - at));
         } else {
             /* Protobuf merges repeats of a single message, in quadratic time. No exporter writes them. */
-            const uint64_t bit = known->label == PROTOBUF_C_LABEL_REPEATED ? 0 : UINT64_C(1) << known->id % 64;
+            const uint64_t bit =
+                known->label == PROTOBUF_C_LABEL_REPEATED ? 0 : UINT64_C(1) << known->id % 64;
             if (seen & bit)
                 return wc_fail(state->err, WC_ERR_INPUT, "the ONNX file is damaged: a second %s at byte %zu",
                                known->name, (size_t)(at - state->start));
@@ -130,8 +132,8 @@ wc_status wc_onnx_unpack(const char *data, size_t length, Onnx__ModelProto **mod
     wc_status status =
         copy_message(&state, &onnx__model_proto__descriptor, state.start, state.start + length, 0);
     if (!status) {
-        *model = onnx__model_proto__unpack(NULL, state.kept.length,
-                                           (const uint8_t *)wc_text_string(&state.kept));
+        *model =
+            onnx__model_proto__unpack(NULL, state.kept.length, (const uint8_t *)wc_text_string(&state.kept));
         if (!*model)
             status = wc_fail(err, WC_ERR_INPUT, "the ONNX file is damaged: a field has the wrong type");
     }

@@ -6,8 +6,8 @@
 #include "model/kinds/gemm.h"
 
 typedef struct {
-    bool is_needed;  /* a weight depends on it */
-    bool has_begun;  /* some reader has written its part, so the next must add */
+    bool is_needed; /* a weight depends on it */
+    bool has_begun; /* some reader has written its part, so the next must add */
 } gradient;
 
 typedef struct {
@@ -43,7 +43,8 @@ static wc_layer *add(const step *at, size_t index, wc_problem problem)
 static void add_flat(const step *at, size_t index, wc_elementwise_op op, const wc_tensor *tensor)
 {
     add(at, index,
-        wc_flat_problem(op, tensor->dtype, wc_shape_elements(&tensor->shape), op == WC_ELEMENTWISE_ADD ? 2 : 1));
+        wc_flat_problem(op, tensor->dtype, wc_shape_elements(&tensor->shape),
+                        op == WC_ELEMENTWISE_ADD ? 2 : 1));
 }
 
 /* An operand that was broadcast gets the sum of the output's gradient. */
@@ -64,7 +65,9 @@ static wc_problem product_gradient(const step *at, size_t index)
     const int64_t *forward = at->forward.field;
     if (problem.kind == &wc_kind_conv) {
         const bool is_transposed = at->node->op == WC_OP_CONV_TRANSPOSE;
-        problem.field[WC_CONV_DIRECTION] = index ? WC_CONV_BWD_WEIGHT : is_transposed ? WC_CONV_FWD : WC_CONV_BWD_DATA;
+        problem.field[WC_CONV_DIRECTION] = index           ? WC_CONV_BWD_WEIGHT
+                                           : is_transposed ? WC_CONV_FWD
+                                                           : WC_CONV_BWD_DATA;
         wc_choose_algorithm(at->lowering->execution, &problem);
         return problem;
     }
@@ -73,7 +76,8 @@ static wc_problem product_gradient(const step *at, size_t index)
     const bool is_turned = forward[WC_GEMM_TRANS_A] != 0;
     if (index == 0)
         return wc_gemm_problem(dtype, !is_turned, false, k, n, m, forward[WC_GEMM_BATCH]);
-    return wc_gemm_problem(dtype, false, true, is_turned ? k : m, is_turned ? m : k, n, forward[WC_GEMM_BATCH]);
+    return wc_gemm_problem(dtype, false, true, is_turned ? k : m, is_turned ? m : k, n,
+                           forward[WC_GEMM_BATCH]);
 }
 
 static void lower_product(const step *at)
@@ -183,10 +187,12 @@ static void lower_node(step *at, size_t first_layer, size_t end_layer)
         gradient *own = &at->gradients[wc_node_input(at->lowering->graph, node, index)];
         const wc_tensor *input = operand(at, index);
         if (own->is_needed && own->has_begun)
-            add(at, index, wc_flat_problem(WC_ELEMENTWISE_ADD, input->dtype, wc_shape_elements(&input->shape), 2))
+            add(at, index,
+                wc_flat_problem(WC_ELEMENTWISE_ADD, input->dtype, wc_shape_elements(&input->shape), 2))
                 ->label = "Accumulate";
         if (input->role == WC_WEIGHT && !input->is_shared && !own->has_begun && layers->count > 0)
-            layers->items[layers->count - 1].gradient_bytes += wc_tensor_bytes(input) * node->copies * input->stored_share;
+            layers->items[layers->count - 1].gradient_bytes +=
+                wc_tensor_bytes(input) * node->copies * input->stored_share;
         own->has_begun = true;
     }
 }
@@ -212,7 +218,8 @@ void wc_lower_backward(wc_graph_lowering *lowering)
     free(gradients);
 }
 
-/* One fused pass in f32. SGD reads weight, gradient and momentum and writes two; Adam has one more of each. */
+/* One fused pass in f32. SGD reads weight, gradient and momentum and writes two; Adam has one more of each.
+ */
 void wc_lower_update(wc_graph_lowering *lowering, const wc_footprint *footprint)
 {
     const wc_optimizer optimizer = lowering->execution->optimizer;
@@ -221,6 +228,6 @@ void wc_lower_update(wc_graph_lowering *lowering, const wc_footprint *footprint)
     const bool is_adam = optimizer == WC_OPTIMIZER_ADAM;
     const wc_node node = {.name = "optimizer", .label = is_adam ? "Adam" : "SGD", .copies = 1, .steps = 1};
     const double moved_elements = footprint->parameters * (is_adam ? 7 : 5);
-    wc_lowering_add(lowering, &node, wc_flat_problem(WC_ELEMENTWISE_ADD, WC_F32, moved_elements / 3, 2))->shape =
-        WC_SHAPE((int64_t)wc_min(footprint->parameters, WC_MOST_ELEMENTS));
+    wc_lowering_add(lowering, &node, wc_flat_problem(WC_ELEMENTWISE_ADD, WC_F32, moved_elements / 3, 2))
+        ->shape = WC_SHAPE((int64_t)wc_min(footprint->parameters, WC_MOST_ELEMENTS));
 }

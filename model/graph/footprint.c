@@ -43,7 +43,8 @@ static void find_lifetimes(const wc_graph_lowering *lowering, lifetime *lives)
         for (size_t k = 0; k < node->input_count; k++) {
             lifetime *life = &lives[lowering->strides[wc_node_input(graph, node, k)].storage];
             life->last_node = i;
-            if (wc_node_operand(graph, node, k)->role == WC_WEIGHT || (is_training && keeps_inputs(graph, node)))
+            if (wc_node_operand(graph, node, k)->role == WC_WEIGHT ||
+                (is_training && keeps_inputs(graph, node)))
                 life->copies = wc_max(life->copies, node->copies);
         }
         if (is_training && keeps_output(node))
@@ -101,9 +102,11 @@ wc_footprint wc_measure_footprint(wc_graph_lowering *lowering)
         footprint.parameters += count;
         footprint.weight_bytes += bytes;
         /* The optimizer works in f32, on a copy of weights that are narrower. */
-        const double states = (execution->optimizer == WC_OPTIMIZER_ADAM ? 2 : 1) + (wc_dtype_bytes(tensor->dtype) < 4);
+        const double states =
+            (execution->optimizer == WC_OPTIMIZER_ADAM ? 2 : 1) + (wc_dtype_bytes(tensor->dtype) < 4);
         if (execution->is_training)
-            footprint.training_bytes += bytes + (execution->optimizer == WC_OPTIMIZER_NONE ? 0 : 4 * states * count);
+            footprint.training_bytes +=
+                bytes + (execution->optimizer == WC_OPTIMIZER_NONE ? 0 : 4 * states * count);
     }
     free(lives);
     return footprint;

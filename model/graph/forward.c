@@ -36,7 +36,8 @@ static bool has_channels_last(const step *at, size_t index)
 {
     const wc_shape *shape = &operand(at, index)->shape;
     const double *stride = strides_of(at, index)->stride;
-    return shape->rank >= 4 && shape->size[1] > 1 && stride[1] == 1 && wc_shape_span(shape, 2, shape->rank) > 1;
+    return shape->rank >= 4 && shape->size[1] > 1 && stride[1] == 1 &&
+           wc_shape_span(shape, 2, shape->rank) > 1;
 }
 
 static int64_t share_count(const step *at)
@@ -83,10 +84,12 @@ static wc_problem shaped_problem(const step *at, wc_elementwise_op op, wc_conv_l
     return problem;
 }
 
-/* The size that, padded alike at both ends, gives `count` windows. Uneven padding becomes part of the image. */
+/* The size that, padded alike at both ends, gives `count` windows. Uneven padding becomes part of the image.
+ */
 static int64_t even_size(int64_t size, int64_t count, int64_t reach, int64_t stride, int64_t pad)
 {
-    const int64_t least = (int64_t)wc_min((double)(count - 1) * (double)stride, WC_MOST_ELEMENTS) + reach - 2 * pad;
+    const int64_t least =
+        (int64_t)wc_min((double)(count - 1) * (double)stride, WC_MOST_ELEMENTS) + reach - 2 * pad;
     const int64_t even = size < least ? least : size >= least + stride ? least + stride - 1 : size;
     return even < 1 && size > 0 ? 1 : even;
 }
@@ -149,12 +152,14 @@ static wc_problem matmul_problem(step *at)
     const double depth = (double)left->size[left->rank - 1 - trans_left];
     const double columns = right->rank < 2 ? 1 : (double)right->size[right->rank - 1 - trans_right];
     const double all_rows = wc_shape_elements(&at->output->shape) / wc_max(columns, 1);
-    const double rows = is_linear ? all_rows : left->rank < 2 ? 1 : (double)left->size[left->rank - 2 + trans_left];
+    const double rows = is_linear        ? all_rows
+                        : left->rank < 2 ? 1
+                                         : (double)left->size[left->rank - 2 + trans_left];
     const bool turns_left = take_matrices(at, 0, is_linear) != trans_left;
     /* Frameworks keep weights as outputs x inputs, however the file has them. */
     const bool turns_right = take_matrices(at, 1, false) != trans_right || operand(at, 1)->role == WC_WEIGHT;
-    return wc_gemm_problem(operand(at, 0)->dtype, turns_right, turns_left, (int64_t)columns / share_count(at), (int64_t)rows,
-                           (int64_t)depth, (int64_t)(all_rows / wc_max(rows, 1)));
+    return wc_gemm_problem(operand(at, 0)->dtype, turns_right, turns_left, (int64_t)columns / share_count(at),
+                           (int64_t)rows, (int64_t)depth, (int64_t)(all_rows / wc_max(rows, 1)));
 }
 
 static wc_problem attention_problem(step *at)
@@ -165,10 +170,13 @@ static wc_problem attention_problem(step *at)
     if (at->output->shape.rank == 4)
         at->order = (wc_axis_order){{0, 2, 1, 3}};
     return (wc_problem){&wc_kind_attention,
-                        {dtype == WC_TF32 ? WC_F32 : wc_dtype_bytes(dtype) < 2 ? WC_F16 : dtype,
+                        {dtype == WC_TF32            ? WC_F32
+                         : wc_dtype_bytes(dtype) < 2 ? WC_F16
+                                                     : dtype,
                          WC_ATTENTION_FORWARD, node->attention.batch, node->attention.heads,
                          node->attention.kv_heads, node->attention.queries, node->attention.keys,
-                         node->attention.head_size, node->attention.is_causal && node->attention.queries > 1}};
+                         node->attention.head_size,
+                         node->attention.is_causal && node->attention.queries > 1}};
 }
 
 static wc_problem map_problem(step *at)
@@ -194,7 +202,8 @@ static wc_problem map_problem(step *at)
     if (is_strided && at->lowering->execution->fusion == WC_FUSION_NONE) {
         const bool is_nhwc = whole_count && has_channels_last(at, first_whole);
         const int rank = at->output->shape.rank;
-        wc_problem problem = shaped_problem(at, WC_ELEMENTWISE_BROADCAST, is_nhwc || rank < 4, rank < 4 ? rank - 1 : 1);
+        wc_problem problem =
+            shaped_problem(at, WC_ELEMENTWISE_BROADCAST, is_nhwc || rank < 4, rank < 4 ? rank - 1 : 1);
         problem.field[WC_ELEMENTWISE_INPUTS] = (int64_t)inputs;
         return problem;
     }
@@ -218,11 +227,12 @@ static wc_problem pool_problem(step *at)
     const int64_t r = last ? window->size[last - 1] * (last == 2 ? window->size[0] : 1) : 1;
     const int64_t s = window->size[last], pad = window->padding[last] / 2;
     const int64_t even_pad = 2 * pad < r && 2 * pad < s ? pad : 0;
-    const int64_t height = last ? even_size(input->size[last + 1], output->size[last + 1], r, stride, even_pad) : 1;
+    const int64_t height =
+        last ? even_size(input->size[last + 1], output->size[last + 1], r, stride, even_pad) : 1;
     return (wc_problem){&wc_kind_pool,
                         {wc_storage_dtype(at->output->dtype),
-                         at->node->op == WC_OP_MAX_POOL ? WC_POOL_MAX : WC_POOL_AVERAGE, take_image(at, false),
-                         input->size[0] * depth, input->size[1], height,
+                         at->node->op == WC_OP_MAX_POOL ? WC_POOL_MAX : WC_POOL_AVERAGE,
+                         take_image(at, false), input->size[0] * depth, input->size[1], height,
                          even_size(input->size[last + 2], output->size[last + 2], s, stride, even_pad), r, s,
                          stride, even_pad}};
 }
@@ -233,7 +243,8 @@ static wc_problem row_problem(step *at, wc_reduction_op op)
     const wc_tensor *input = operand(at, 0);
     const int first = at->node->axes.first, end = at->node->axes.end;
     const double elements = wc_shape_elements(&input->shape);
-    double length = wc_shape_span(&input->shape, first, end), inner = wc_shape_span(&input->shape, end, WC_MOST_AXES);
+    double length = wc_shape_span(&input->shape, first, end),
+           inner = wc_shape_span(&input->shape, end, WC_MOST_AXES);
     if (op == WC_REDUCTION_SUM) {
         /* TopK keeps several results a row, and other sums skip axes within their range. */
         length = at->node->note ? length : elements / wc_max(wc_shape_elements(&at->output->shape), 1);
@@ -271,8 +282,8 @@ static wc_problem gather_problem(const step *at)
 {
     const double run = wc_max(wc_shape_span(&operand(at, 0)->shape, at->node->axes.end, WC_MOST_AXES), 1);
     /* Short runs are fetched element by element. */
-    wc_problem problem = wc_flat_problem(run < 16 ? WC_ELEMENTWISE_COPY : WC_ELEMENTWISE_GATHER, at->output->dtype,
-                                         wc_shape_elements(&at->output->shape) / run, 1);
+    wc_problem problem = wc_flat_problem(run < 16 ? WC_ELEMENTWISE_COPY : WC_ELEMENTWISE_GATHER,
+                                         at->output->dtype, wc_shape_elements(&at->output->shape) / run, 1);
     problem.field[WC_ELEMENTWISE_INNER] = (int64_t)run;
     return problem;
 }
@@ -348,7 +359,8 @@ static void lower_node(wc_graph_lowering *lowering, const wc_node *node)
     const wc_tensor *weight = wc_node_multiplies(node) ? operand(&at, 1) : NULL;
     if (weight && weight->role == WC_WEIGHT)
         layer->weight_bytes = wc_tensor_bytes(weight) * wc_min(weight->stored_share, 1);
-    if (weight && wc_tensor_bytes(weight) < wc_shape_elements(&weight->shape) * wc_dtype_bytes(operand(&at, 0)->dtype))
+    if (weight &&
+        wc_tensor_bytes(weight) < wc_shape_elements(&weight->shape) * wc_dtype_bytes(operand(&at, 0)->dtype))
         layer->note = "timed with weights of the activations' type";
     layer->exchange = node->exchange;
     layer->exchange_bytes = node->exchange ? wc_tensor_bytes(at.output) : 0;

@@ -183,7 +183,7 @@ static bool can_be_shared(const wc_graph *graph, const wc_node *node, int64_t de
     const wc_tensor *weight = wc_node_operand(graph, node, 1), *output = &graph->tensors[node->output];
     const int axis = node->op == WC_OP_CONV ? 1 : output->shape.rank - 1;
     return weight->role == WC_WEIGHT && weight->shape.rank >= 2 && axis >= 0 &&
-                              output->shape.size[axis] % devices == 0;
+           output->shape.size[axis] % devices == 0;
 }
 
 void wc_graph_split_channels(wc_graph *graph, int64_t devices)

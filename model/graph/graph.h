@@ -40,8 +40,9 @@ typedef struct {
     wc_shape shape;
     wc_dtype dtype; /* integers and truth values take the type of their width */
     wc_tensor_role role;
-    double bits;       /* of an element, where it is packed narrower than its type; else 0 */
-    double stored_share; /* of a weight, on this device: below 1 if it is shared out, above for idle experts */
+    double bits; /* of an element, where it is packed narrower than its type; else 0 */
+    double
+        stored_share;  /* of a weight, on this device: below 1 if it is shared out, above for idle experts */
     uint32_t producer; /* a node, or WC_NONE */
     uint32_t uses;     /* by live nodes, and as a result of the graph */
     bool is_result;

@@ -13,8 +13,9 @@ wc_layer *wc_lowering_add(wc_graph_lowering *lowering, const wc_node *node, wc_p
             return &lowering->discarded;
     for (size_t i = 0; fields[i].name && !lowering->failure.status; i++)
         if (!fields[i].choices && problem.field[i] > fields[i].most)
-            wc_error_set(&lowering->failure, WC_ERR_INPUT, "%s '%s': %s is %" PRId64 ", must be at most %" PRId64,
-                         node->label, node->name, fields[i].name, problem.field[i], fields[i].most);
+            wc_error_set(&lowering->failure, WC_ERR_INPUT,
+                         "%s '%s': %s is %" PRId64 ", must be at most %" PRId64, node->label, node->name,
+                         fields[i].name, problem.field[i], fields[i].most);
     if (!wc_reserve(&layers->items, &layers->capacity, layers->count + 1, sizeof(wc_layer)))
         (void)wc_fail_memory(&lowering->failure);
     if (lowering->failure.status)
@@ -43,9 +44,9 @@ static int64_t whole(double count)
 
 wc_problem wc_flat_problem(wc_elementwise_op op, wc_dtype dtype, double elements, size_t inputs)
 {
-    return (wc_problem){&wc_kind_elementwise,
-                        {wc_storage_dtype(dtype), op, WC_CONV_NCHW, whole(elements), 1, 1, (int64_t)inputs,
-                         WC_UNSET}};
+    return (wc_problem){
+        &wc_kind_elementwise,
+        {wc_storage_dtype(dtype), op, WC_CONV_NCHW, whole(elements), 1, 1, (int64_t)inputs, WC_UNSET}};
 }
 
 wc_problem wc_reduction_problem(wc_reduction_op op, wc_dtype dtype, double outer, double length, double inner)
@@ -66,7 +67,8 @@ void wc_choose_algorithm(const wc_execution *execution, wc_problem *conv)
     if (execution->algorithm == WC_CONV_WINOGRAD)
         applies = is_plain_3x3 && wc_dtype_bytes(dtype) > 1;
     if (execution->algorithm == WC_CONV_FUSED_WINOGRAD)
-        applies = is_plain_3x3 && field[WC_CONV_LAYOUT] == WC_CONV_NCHW && (dtype == WC_F32 || dtype == WC_F16);
+        applies =
+            is_plain_3x3 && field[WC_CONV_LAYOUT] == WC_CONV_NCHW && (dtype == WC_F32 || dtype == WC_F16);
     field[WC_CONV_ALGORITHM] = applies ? execution->algorithm : WC_CONV_BEST;
 }
 

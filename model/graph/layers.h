@@ -42,7 +42,8 @@ typedef struct {
     size_t count, capacity;
 } wc_layers;
 
-/* Appends the graph's layers, in the phase `phase`; in training, the phases "backward" and "update" follow. */
+/* Appends the graph's layers, in the phase `phase`; in training, the phases "backward" and "update" follow.
+ */
 wc_status wc_graph_lower(const wc_graph *graph, const wc_execution *execution, const char *phase,
                          wc_layers *layers, wc_footprint *footprint, wc_error *err);
 

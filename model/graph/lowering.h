@@ -24,7 +24,8 @@ wc_layer *wc_lowering_add(wc_graph_lowering *lowering, const wc_node *node, wc_p
 wc_dtype wc_storage_dtype(wc_dtype dtype);
 /* A flat element-wise problem over `elements`. */
 wc_problem wc_flat_problem(wc_elementwise_op op, wc_dtype dtype, double elements, size_t inputs);
-wc_problem wc_reduction_problem(wc_reduction_op op, wc_dtype dtype, double outer, double length, double inner);
+wc_problem wc_reduction_problem(wc_reduction_op op, wc_dtype dtype, double outer, double length,
+                                double inner);
 /* Lets `conv` use the execution's algorithm if that applies to it. */
 void wc_choose_algorithm(const wc_execution *execution, wc_problem *conv);
 

@@ -1,6 +1,6 @@
-/* Gradients travel as in PyTorch's DistributedDataParallel: in buckets, each all-reduced as soon as it is full,
- * while the backward pass goes on. A shared layer's exchange blocks, except that Megatron-LM hides the sum of
- * an input's gradient behind the weights' gradient. */
+/* Gradients travel as in PyTorch's DistributedDataParallel: in buckets, each all-reduced as soon as it is
+ * full, while the backward pass goes on. A shared layer's exchange blocks, except that Megatron-LM hides the
+ * sum of an input's gradient behind the weights' gradient. */
 #include "model/graph/parallel.h"
 
 #include "base/numeric.h"
@@ -34,10 +34,12 @@ static void run_loop(wc_parallel_run *run)
 double wc_parallel_add(wc_parallel_run *run, const wc_parallel_layer *layer)
 {
     const wc_group sharers = {run->tensor_ranks, 1};
-    const double exchange_us = layer->allreduce_bytes > 0   ? wc_allreduce_us(&run->fabric, sharers, layer->allreduce_bytes)
-                               : layer->allgather_bytes > 0 ? wc_allgather_us(&run->fabric, sharers, layer->allgather_bytes)
-                                                            : 0;
-    const double waiting_us = wc_max(run->hideable_us - layer->time_us, 0) + (layer->is_backward ? 0 : exchange_us);
+    const double exchange_us =
+        layer->allreduce_bytes > 0   ? wc_allreduce_us(&run->fabric, sharers, layer->allreduce_bytes)
+        : layer->allgather_bytes > 0 ? wc_allgather_us(&run->fabric, sharers, layer->allgather_bytes)
+                                     : 0;
+    const double waiting_us =
+        wc_max(run->hideable_us - layer->time_us, 0) + (layer->is_backward ? 0 : exchange_us);
     run->hideable_us = layer->is_backward ? exchange_us : 0;
     run->busy_us += exchange_us * layer->call_count;
 

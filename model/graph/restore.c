@@ -131,8 +131,8 @@ static bool read_quantised(wc_graph *graph, wc_node *node)
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = wc_node_input(graph, node, i);
         const wc_node *source = wc_graph_map_source(graph, inputs[i], WC_MAP_DEQUANTISE);
-        if (source && wc_shape_equal(&wc_node_operand(graph, source, 0)->shape,
-                                     &graph->tensors[inputs[i]].shape))
+        if (source &&
+            wc_shape_equal(&wc_node_operand(graph, source, 0)->shape, &graph->tensors[inputs[i]].shape))
             inputs[i] = wc_node_input(graph, source, 0);
         else if (graph->tensors[inputs[i]].role == WC_ACTIVATION)
             return false;

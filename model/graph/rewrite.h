@@ -26,8 +26,8 @@ void wc_graph_split_channels(wc_graph *graph, int64_t devices);
 /* The node that computes `tensor`, if it is an `op` or a map of `map`; else NULL. */
 wc_node *wc_graph_source(const wc_graph *graph, uint32_t tensor, wc_op op);
 wc_node *wc_graph_map_source(const wc_graph *graph, uint32_t tensor, wc_map map);
-/* Makes `last` do what `first` does, from `first`'s inputs and then `extra`, unless that is WC_NONE. The merged
- * operator stands in the place of the later one, so the graph stays in order. */
+/* Makes `last` do what `first` does, from `first`'s inputs and then `extra`, unless that is WC_NONE. The
+ * merged operator stands in the place of the later one, so the graph stays in order. */
 void wc_graph_merge(wc_graph *graph, const wc_node *first, wc_node *last, uint32_t extra);
 
 #endif

@@ -73,7 +73,8 @@ double wc_contiguous_run(const wc_shape *shape, const wc_strides *strides)
 }
 
 /* Pairs off groups of axes with equal products. Each of the input's groups must be walkable as one axis. */
-static bool place_reshaped(const wc_shape *from, const wc_strides *input, const wc_shape *to, wc_strides *output)
+static bool place_reshaped(const wc_shape *from, const wc_strides *input, const wc_shape *to,
+                           wc_strides *output)
 {
     int from_end = from->rank, to_end = to->rank;
     while (to_end > 0) {
@@ -109,7 +110,8 @@ bool wc_place_view(const wc_graph *graph, const wc_node *node, const wc_strides 
         return true;
     for (int axis = 0; axis < to->rank; axis++) {
         const int source = node->op == WC_OP_PERMUTE ? node->order[axis] : axis - (to->rank - from->rank);
-        const bool is_spread = node->op == WC_OP_EXPAND && (source < 0 || from->size[source] != to->size[axis]);
+        const bool is_spread =
+            node->op == WC_OP_EXPAND && (source < 0 || from->size[source] != to->size[axis]);
         output->stride[axis] = is_spread ? 0 : input->stride[source];
     }
     return true;

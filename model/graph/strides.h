@@ -26,7 +26,6 @@ bool wc_axes_merge(const wc_shape *shape, const wc_strides *strides, int first, 
 double wc_contiguous_run(const wc_shape *shape, const wc_strides *strides);
 
 /* The strides of a view's output. False for a reshape that needs a copy. */
-bool wc_place_view(const wc_graph *graph, const wc_node *node, const wc_strides *input,
-                   wc_strides *output);
+bool wc_place_view(const wc_graph *graph, const wc_node *node, const wc_strides *input, wc_strides *output);
 
 #endif

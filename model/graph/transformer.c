@@ -122,7 +122,8 @@ static uint32_t norm(builder *b, const char *name, uint32_t input)
 {
     const wc_shape shape = shape_of(b, input), row = WC_SHAPE(last_size(b, input));
     const uint32_t scale = stored(b, row, WC_WEIGHT);
-    wc_node node = {.op = WC_OP_LAYER_NORM, .name = name, .label = "LayerNorm", .axes = {shape.rank - 1, shape.rank}};
+    wc_node node = {
+        .op = WC_OP_LAYER_NORM, .name = name, .label = "LayerNorm", .axes = {shape.rank - 1, shape.rank}};
     if (!b->model->has_rms_norm)
         return add(b, node, INPUTS(input, scale, stored(b, row, WC_WEIGHT)), shape);
     node.op = WC_OP_RMS_NORM;
@@ -135,7 +136,8 @@ static uint32_t norm(builder *b, const char *name, uint32_t input)
     b->dtype = widens ? WC_F32 : dtype;
     const uint32_t wide = widens ? map(b, name, node.label, WC_MAP_CAST, &input, 1) : input;
     node.op = WC_OP_REDUCE;
-    uint32_t mean = add(b, node, INPUTS(map(b, name, node.label, WC_MAP_POWER, &wide, 1)), with_last(shape, 1));
+    uint32_t mean =
+        add(b, node, INPUTS(map(b, name, node.label, WC_MAP_POWER, &wide, 1)), with_last(shape, 1));
     mean = map(b, name, node.label, WC_MAP_ADD, &mean, 1);
     mean = map(b, name, node.label, WC_MAP_ROOT, &mean, 1);
     uint32_t result = map(b, name, node.label, WC_MAP_MULTIPLY, INPUTS(wide, mean));
@@ -151,7 +153,8 @@ static uint32_t rotate(builder *b, uint32_t input)
     const uint32_t straight = map(b, "rotary", "Rotary", WC_MAP_MULTIPLY, INPUTS(input, angles));
     if (is_fused(b))
         return straight;
-    const uint32_t negated = map(b, "rotary", "Rotary", WC_MAP_CHEAP, INPUTS(view(b, WC_OP_SLICE, input, half)));
+    const uint32_t negated =
+        map(b, "rotary", "Rotary", WC_MAP_CHEAP, INPUTS(view(b, WC_OP_SLICE, input, half)));
     const wc_node join = {.op = WC_OP_CONCAT, .name = "rotary", .label = "Rotary", .axes = {3, 4}};
     uint32_t turned = add(b, join, INPUTS(negated, view(b, WC_OP_SLICE, input, half)), shape);
     turned = map(b, "rotary", "Rotary", WC_MAP_MULTIPLY, INPUTS(turned, angles));
@@ -162,7 +165,8 @@ static uint32_t split_heads(builder *b, uint32_t input, bool is_positioned)
 {
     const wc_shape from = shape_of(b, input);
     const int64_t size = b->model->head_size;
-    uint32_t heads = view(b, WC_OP_RESHAPE, input, WC_SHAPE(from.size[0], from.size[1], from.size[2] / size, size));
+    uint32_t heads =
+        view(b, WC_OP_RESHAPE, input, WC_SHAPE(from.size[0], from.size[1], from.size[2] / size, size));
     if (is_positioned && b->model->has_head_norms)
         heads = norm(b, "head_norm", heads);
     heads = swap_heads(b, heads);
@@ -202,13 +206,14 @@ static uint32_t attend(builder *b, const uint32_t qkv[3], int64_t seen, bool is_
                                             queries.size[3], is_causal && !is_band}};
         return add(b, node, qkv, 3, queries);
     }
-    const wc_shape grouped =
-        WC_SHAPE(queries.size[0], keys.size[1], queries.size[1] / keys.size[1] * queries.size[2], queries.size[3]);
+    const wc_shape grouped = WC_SHAPE(queries.size[0], keys.size[1],
+                                      queries.size[1] / keys.size[1] * queries.size[2], queries.size[3]);
     const wc_shape square = with_last(grouped, keys.size[2]);
     wc_node product = {.op = WC_OP_MATMUL, .name = "scores", .label = "MatMul", .matmul = {false, true}};
     uint32_t scores = add(b, product, INPUTS(view(b, WC_OP_RESHAPE, qkv[0], grouped), qkv[1]), square);
     scores = map(b, "scale", "Mul", WC_MAP_CHEAP, &scores, 1);
-    scores = map(b, "mask", "Add", WC_MAP_ADD, INPUTS(scores, stored(b, WC_SHAPE(keys.size[2]), WC_CONSTANT)));
+    scores =
+        map(b, "mask", "Add", WC_MAP_ADD, INPUTS(scores, stored(b, WC_SHAPE(keys.size[2]), WC_CONSTANT)));
     const wc_node softmax = {.op = WC_OP_SOFTMAX, .name = "softmax", .label = "Softmax", .axes = {3, 4}};
     scores = add(b, softmax, &scores, 1, square);
     product.name = "context";
@@ -224,8 +229,9 @@ static void project(builder *b, uint32_t input, size_t first, size_t end, uint32
     const int64_t kv_width = share_of(b->execution, model->kv_heads) * model->head_size;
     const int64_t widths[] = {share_of(b->execution, model->heads) * model->head_size, kv_width, kv_width};
     const bool is_packed = end - first == 3 && (model->packs_projections || is_fused(b));
-    const uint32_t packed =
-        is_packed ? linear(b, "qkv_proj", input, widths[0] + 2 * kv_width, model->has_qkv_bias, FIRST_COLUMNS, 0) : 0;
+    const uint32_t packed = is_packed ? linear(b, "qkv_proj", input, widths[0] + 2 * kv_width,
+                                               model->has_qkv_bias, FIRST_COLUMNS, 0)
+                                      : 0;
     for (size_t i = first; i < end; i++) {
         qkv[i] = is_packed ? view(b, WC_OP_SLICE, packed, with_last(shape_of(b, packed), widths[i]))
                            : linear(b, names[i], input, widths[i], model->has_qkv_bias,
@@ -244,7 +250,8 @@ static uint32_t close_block(builder *b, uint32_t input, uint32_t result)
 typedef enum { BIDIRECTIONAL, CAUSAL, CROSS } attention_form;
 
 /* `source` is the encoder's output, for cross-attention. */
-static uint32_t attention_block(builder *b, uint32_t input, attention_form form, int64_t window, uint32_t source)
+static uint32_t attention_block(builder *b, uint32_t input, attention_form form, int64_t window,
+                                uint32_t source)
 {
     const wc_transformer_pass *pass = b->pass;
     const wc_shape shape = shape_of(b, input);
@@ -257,7 +264,8 @@ static uint32_t attention_block(builder *b, uint32_t input, attention_form form,
     if (form == CROSS && !is_known)
         project(b, source, 1, 3, qkv);
     for (size_t i = 1; i < 3 && is_cached; i++)
-        qkv[i] = is_known ? cache_of(b, tokens) : through_cache(b, qkv[i], shape.size[1] == 1 ? seen : tokens);
+        qkv[i] =
+            is_known ? cache_of(b, tokens) : through_cache(b, qkv[i], shape.size[1] == 1 ? seen : tokens);
     const uint32_t heads = swap_heads(b, attend(b, qkv, seen, form == CAUSAL));
     const int64_t width = share_of(b->execution, b->model->heads) * b->model->head_size;
     const uint32_t merged = view(b, WC_OP_RESHAPE, heads, with_last(shape, width));
@@ -269,10 +277,16 @@ static uint32_t mlp(builder *b, uint32_t input, int64_t intermediate, int64_t ex
     const wc_transformer *model = b->model;
     const int64_t width = share_of(b->execution, intermediate);
     const bool is_packed = model->has_gate && (model->packs_projections || is_fused(b) || experts);
-    const uint32_t first = linear(b, is_packed ? "gate_up_proj" : model->has_gate ? "gate_proj" : "up_proj", input,
-                                  is_packed ? 2 * width : width, model->has_bias, FIRST_COLUMNS, experts);
+    const uint32_t first =
+        linear(b,
+               is_packed         ? "gate_up_proj"
+               : model->has_gate ? "gate_proj"
+                                 : "up_proj",
+               input, is_packed ? 2 * width : width, model->has_bias, FIRST_COLUMNS, experts);
     const wc_shape shape = with_last(shape_of(b, first), width);
-    const char *label = model->activation == WC_MAP_SILU ? "Silu" : model->activation == WC_MAP_RELU ? "Relu" : "Gelu";
+    const char *label = model->activation == WC_MAP_SILU   ? "Silu"
+                        : model->activation == WC_MAP_RELU ? "Relu"
+                                                           : "Gelu";
     uint32_t hidden = is_packed ? view(b, WC_OP_SLICE, first, shape) : first;
     hidden = map(b, "activation", label, model->activation, &hidden, 1);
     if (model->has_gate) {
@@ -297,8 +311,10 @@ static uint32_t mixture(builder *b, uint32_t input)
     node = (wc_node){.op = WC_OP_REDUCE, .name = "router", .label = "TopK", .axes = {2, 3}};
     scores = add(b, node, &scores, 1, with_last(shape, 1));
     node = (wc_node){.op = WC_OP_GATHER, .name = "dispatch", .label = "Gather", .axes = {0, 2}};
-    const wc_shape dealt = WC_SHAPE((int64_t)busy, (int64_t)wc_max(round(tokens * chosen / busy), 1), model->hidden);
-    uint32_t result = mlp(b, add(b, node, INPUTS(input, scores), dealt), model->expert_intermediate, model->experts);
+    const wc_shape dealt =
+        WC_SHAPE((int64_t)busy, (int64_t)wc_max(round(tokens * chosen / busy), 1), model->hidden);
+    uint32_t result =
+        mlp(b, add(b, node, INPUTS(input, scores), dealt), model->expert_intermediate, model->experts);
     /* The devices sum their parts after the experts' have been combined. */
     wc_node *down = node_of(b, result);
     node = (wc_node){.op = WC_OP_GATHER, .name = "combine", .label = "Gather", .axes = {0, 2}};
@@ -356,7 +372,8 @@ static uint32_t embed(builder *b, int64_t tokens, bool is_second)
         x = stored(b, with_last(shape, model->patch_elements), WC_ACTIVATION);
         x = linear(b, "patch_embedding", x, model->hidden, true, WHOLE, 0);
     } else {
-        const uint32_t table = stored(b, WC_SHAPE(share_of(b->execution, model->vocabulary), model->hidden), WC_WEIGHT);
+        const uint32_t table =
+            stored(b, WC_SHAPE(share_of(b->execution, model->vocabulary), model->hidden), WC_WEIGHT);
         b->graph->tensors[table].is_shared = is_second;
         lookup.exchange = b->execution->tensor_parallel > 1 ? WC_ALL_REDUCE : WC_NO_EXCHANGE;
         x = add(b, lookup, INPUTS(table, ids), shape);
@@ -383,7 +400,8 @@ static uint32_t head(builder *b, uint32_t x)
     const wc_node node = {.op = is_whole ? WC_OP_SOFTMAX : WC_OP_REDUCE,
                           .name = is_whole ? "loss" : "sample",
                           .label = is_whole ? "Softmax" : "ArgMax",
-                          .exchange = !is_whole && b->execution->tensor_parallel > 1 ? WC_ALL_GATHER : WC_NO_EXCHANGE,
+                          .exchange =
+                              !is_whole && b->execution->tensor_parallel > 1 ? WC_ALL_GATHER : WC_NO_EXCHANGE,
                           .axes = {2, 3}};
     return add(b, node, &x, 1, is_whole ? shape_of(b, x) : with_last(shape_of(b, x), 1));
 }

@@ -6,7 +6,10 @@
 #include "model/stream.h"
 
 #define SIZE(name) ((double)problem->field[WC_ATTENTION_##name])
-#define SIZE_FIELD(name, fallback) {name, fallback, .least = 1, .most = WC_LARGEST_SIZE}
+#define SIZE_FIELD(name, fallback)                                                                           \
+    {                                                                                                        \
+        name, fallback, .least = 1, .most = WC_LARGEST_SIZE                                                  \
+    }
 
 enum { THREADS = 128, KEY_TILE = 64, MOST_SPLITS = 128, SOFTMAX_FLOPS = 24 };
 
@@ -103,7 +106,8 @@ static wc_launch tiled_launch(const wc_problem *problem, const wc_hardware *hard
         .footprint_bytes = least_bytes(problem)};
 }
 
-/* One query of a narrow type: the heads that share keys form a tile, and the keys are split to fill the device. */
+/* One query of a narrow type: the heads that share keys form a tile, and the keys are split to fill the
+ * device. */
 static bool is_decode(const wc_problem *problem, const wc_hardware *hardware)
 {
     (void)hardware;
@@ -180,8 +184,10 @@ static const wc_lowering tiled = {
     .name = "flash", .accepts = is_tiled, .lower = lower_tiled, .adjust_defaults = defaults};
 static const wc_lowering decode = {
     .name = "flash_decode", .accepts = is_decode, .lower = lower_decode, .adjust_defaults = defaults};
-static const wc_lowering backward = {
-    .name = "flash_backward", .accepts = accepts_backward, .lower = lower_backward, .adjust_defaults = defaults};
+static const wc_lowering backward = {.name = "flash_backward",
+                                     .accepts = accepts_backward,
+                                     .lower = lower_backward,
+                                     .adjust_defaults = defaults};
 static const wc_lowering *const lowerings[] = {&tiled, &decode, &backward, NULL};
 
 static unsigned variant(const wc_problem *problem)

@@ -68,7 +68,8 @@ static wc_status complete(wc_problem *problem, wc_error *err)
     if (field[OP(INPUTS)] == WC_UNSET)
         field[OP(INPUTS)] = op_of(problem) == OP(ADD) || op_of(problem) == OP(CONCAT) ? 2 : 1;
     if (field[OP(WIDEST)] == WC_UNSET)
-        field[OP(WIDEST)] = op_of(problem) == OP(CONCAT) ? (int64_t)wc_ceil(SIZE(CHANNELS) / SIZE(INPUTS)) : 1;
+        field[OP(WIDEST)] =
+            op_of(problem) == OP(CONCAT) ? (int64_t)wc_ceil(SIZE(CHANNELS) / SIZE(INPUTS)) : 1;
     if (field[OP(WIDEST)] > field[OP(CHANNELS)])
         return wc_fail(err, WC_ERR_INPUT, "widest is %" PRId64 ", must be at most channels=%" PRId64,
                        field[OP(WIDEST)], field[OP(CHANNELS)]);
@@ -137,7 +138,8 @@ static void lower_batch_norm(const wc_problem *problem, const wc_hardware *hardw
     wc_stream stream = stream_of(problem, NORM_THREADS, 1);
     double per_thread;
     if (problem->field[OP(LAYOUT)]) {
-        const double rows = SIZE(OUTER) * SIZE(INNER), across = wc_min(wc_power_of_two_within(SIZE(CHANNELS)), 32);
+        const double rows = SIZE(OUTER) * SIZE(INNER),
+                     across = wc_min(wc_power_of_two_within(SIZE(CHANNELS)), 32);
         const double down = NORM_THREADS / across;
         const double grid_rows = wc_min(wc_ceil(rows / (down * LEAST_ROWS)), MOST_GRID_ROWS);
         stream.workgroups = wc_ceil(SIZE(CHANNELS) / across) * grid_rows;

@@ -6,7 +6,10 @@
 #include "model/stream.h"
 
 #define SIZE(name) ((double)problem->field[WC_POOL_##name])
-#define SIZE_FIELD(name, fallback) {name, fallback, .least = 1, .most = WC_LARGEST_SIZE}
+#define SIZE_FIELD(name, fallback)                                                                           \
+    {                                                                                                        \
+        name, fallback, .least = 1, .most = WC_LARGEST_SIZE                                                  \
+    }
 
 enum { THREADS = 256, TILE_THREADS = 1024, INDEX_BYTES = 8 };
 
@@ -76,13 +79,15 @@ static void tile(const wc_problem *problem, double height, double width, wc_stre
 {
     const double channels = wc_power_of_two_within(SIZE(C));
     const double columns = wc_min(wc_power_of_two_within(width), TILE_THREADS / wc_min(channels, 32));
-    const double rows = wc_min(wc_power_of_two_within(height), TILE_THREADS / (wc_min(channels, 32) * columns));
+    const double rows =
+        wc_min(wc_power_of_two_within(height), TILE_THREADS / (wc_min(channels, 32) * columns));
     const double across = wc_min(channels, TILE_THREADS / (rows * columns));
     const double grid[] = {wc_ceil(SIZE(C) / (4 * across)), wc_ceil(width / (2 * columns)),
                            wc_ceil(height / (2 * rows))};
     const double rounds = wc_ceil(SIZE(C) / (grid[0] * across)) * wc_ceil(width / (grid[1] * columns)) *
                           wc_ceil(height / (grid[2] * rows));
-    const double busy_rounds = SIZE(C) * width * height / (grid[0] * grid[1] * grid[2] * across * rows * columns);
+    const double busy_rounds =
+        SIZE(C) * width * height / (grid[0] * grid[1] * grid[2] * across * rows * columns);
     stream->threads = across * rows * columns;
     stream->workgroups = SIZE(N) * grid[0] * grid[1] * grid[2];
     stream->trips *= rounds;
@@ -118,8 +123,10 @@ static void lower(const wc_problem *problem, const wc_hardware *hardware, const 
         (void)hardware;                                                                                      \
         return op_of(problem) == (op);                                                                       \
     }                                                                                                        \
-    static const wc_lowering variable = {                                                                    \
-        .name = #variable, .accepts = accepts_##variable, .lower = lower, .adjust_defaults = wc_stream_defaults}
+    static const wc_lowering variable = {.name = #variable,                                                  \
+                                         .accepts = accepts_##variable,                                      \
+                                         .lower = lower,                                                     \
+                                         .adjust_defaults = wc_stream_defaults}
 
 LOWERING(max_pool, WC_POOL_MAX);
 LOWERING(average_pool, WC_POOL_AVERAGE);

@@ -8,7 +8,7 @@
 
 enum { LANES = 32, VECTOR_ELEMENTS = 4, ROW_THREADS = 128, SUM_THREADS = 512, LONGEST_WAVE_ROW = 2048 };
 
-static const char *const ops[] = {"sum|mean", "softmax",      "layer_norm",     "rms_norm",
+static const char *const ops[] = {"sum|mean",     "softmax",         "layer_norm", "rms_norm",
                                   "softmax_grad", "layer_norm_grad", NULL};
 
 static const wc_field fields[] = {
@@ -112,8 +112,8 @@ static void lower_norm(const wc_problem *problem, const wc_hardware *hardware, c
     const double workgroups = wc_ceil(SIZE(LENGTH) / LANES) * (row_count(problem) > 65536 ? 64 : 1);
     const double per_thread = elements(problem) / (workgroups * SUM_THREADS);
     const wc_stream columns = {
-        "columns", workgroups, SUM_THREADS, per_thread / 16, 100 + 8 * per_thread, 2 * tensor_bytes(problem), 0,
-        0};
+        "columns", workgroups, SUM_THREADS, per_thread / 16, 100 + 8 * per_thread, 2 * tensor_bytes(problem),
+        0,         0};
     wc_plan_add_stream(plan, &columns, hardware);
 }
 
