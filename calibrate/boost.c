@@ -11,6 +11,9 @@
 
 enum { BINS = 128, MOST_NODES = 2 << WC_MOST_TREE_DEPTH };
 
+/* Bounds the pull of a row whose measurement is far too fast. */
+#define MOST_TILT 0.7
+
 typedef struct {
     const wc_xgboost *library;
     const wc_boost_rows *rows;
@@ -92,7 +95,8 @@ static bool grow_trees(const training *state, float *gradients, float *weights)
         for (size_t row = 0; row < rows->count; row++) {
             const double error = state->forest->offset + sums[row] - rows->targets[row],
                          scaled = error / state->settings->softness;
-            const double weight = 1 / sqrt(1 + scaled * scaled);
+            const double tilt = state->settings->is_relative ? exp(wc_clamp(error, -MOST_TILT, MOST_TILT)) : 1;
+            const double weight = tilt / sqrt(1 + scaled * scaled);
             weights[row] = (float)weight;
             gradients[row] = (float)(weight * error);
         }

@@ -22,7 +22,7 @@ static wc_boost_settings boost_settings(const wc_training *training)
                                                 : rows < 2500               ? 480
                                                                             : 1000,
                                   .learning_rate = rows < 600 ? 0.04 : 0.06,
-                                  .softness = 0.05};
+                                  .softness = 0.05, .is_relative = true};
     const size_t most_nodes = training->parent ? MOST_NODES_ON_A_PARENT : MOST_NODES;
     if (training->parent && settings.depth > 5)
         settings.depth = 5;
