@@ -3,6 +3,7 @@ name: dcu-k100
 family: dcu-k100
 description: Hygon DCU K100. Notes disagree on its target, and some call the gfx928 part K100.
 source: users' notes (wangzy0327/hblas-bench), not a data sheet
+calibration: [mi210, h100] # the second gives the kinds that the first lacks
 vendor: hygon
 arch: gfx926
 compute_units: 120

@@ -3,6 +3,7 @@ name: h100
 family: h100
 description: NVIDIA H100 SXM, 80 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
+calibration: h100
 vendor: nvidia
 arch: sm_90
 compute_units: 132

@@ -3,6 +3,7 @@ name: mi100
 family: mi100
 description: AMD Instinct MI100
 source: ROCm documentation, GPU specifications and architecture pages
+calibration: [mi100, h100] # the second gives the kinds that the first lacks
 vendor: amd
 arch: gfx908
 compute_units: 120

@@ -3,6 +3,7 @@ name: mi210
 family: mi210
 description: AMD Instinct MI210
 source: ROCm documentation, GPU specifications and architecture pages
+calibration: [mi210, h100] # the second gives the kinds that the first lacks
 vendor: amd
 arch: gfx90a
 compute_units: 104

@@ -3,6 +3,7 @@ name: mi300x
 family: mi300x
 description: AMD Instinct MI300X
 source: ROCm documentation, GPU specifications and architecture pages
+calibration: [mi300x, h100] # the second gives the kinds that the first lacks
 vendor: amd
 arch: gfx942
 compute_units: 304

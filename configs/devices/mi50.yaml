@@ -3,6 +3,7 @@ name: mi50
 family: mi50
 description: AMD Instinct MI50, 32 GiB
 source: ROCm documentation, GPU specifications and architecture pages
+calibration: [mi50, h100] # the second gives the kinds that the first lacks
 vendor: amd
 arch: gfx906
 compute_units: 60

@@ -3,6 +3,7 @@ name: v100
 family: v100
 description: NVIDIA V100 SXM2, 32 GB
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
+calibration: h100
 vendor: nvidia
 arch: sm_70
 compute_units: 80
