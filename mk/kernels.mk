@@ -38,7 +38,7 @@ cpu_FLAGS := -DWC_BACKEND_CPU
 cpu_RUNTIME := kernels/runtime/emulated.c $(wildcard kernels/executor/*.c)
 cpu_VENDOR := kernels/measure/no_blas.c kernels/measure/no_dnn.c
 cpu_LINK = $(CC) $(CFLAGS)
-cpu_LIBS := -l:libboost_context.a -pthread
+cpu_LIBS = -l:libboost_context.a -pthread $(LANES_LIBS)
 
 ifeq ($(BACKEND),cuda)
 ifeq ($(wildcard $(CUDA)/bin/nvcc),)

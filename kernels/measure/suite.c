@@ -176,6 +176,8 @@ wc_status wc_suite_run(const wc_suite *suite, const wc_session *session, wc_erro
     for (const wc_measure_module *const *module = suite->modules; *module; module++)
         weight_left += (*module)->suite_weight;
     for (const wc_measure_module *const *module = suite->modules; *module && status == WC_OK; module++) {
+        if (!(*module)->suite_case)
+            continue;
         const double start_s = now_s(), share = (*module)->suite_weight / weight_left;
         run_module(suite, &quiet, *module, start_s + share * (end_s - start_s), state);
         weight_left -= (*module)->suite_weight;
