@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/calibration.h"
 #include "model/cpu.h"
+#include "model/manycore/facts.h"
 #include "model/microarchitecture.h"
 
 static wc_status check_gpu(const wc_device *device, wc_error *err)
@@ -27,6 +28,7 @@ static const wc_device_class gpu_class = {.name = "gpu", .schemas = gpu_schemas,
 static const wc_device_class *const classes[] = {
     &gpu_class,
     &wc_cpu_class,
+    &wc_manycore_class,
 };
 
 const char *wc_evidence_name(wc_evidence evidence)

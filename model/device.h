@@ -17,6 +17,7 @@ typedef struct {
     const char *lowering;
     bool is_over_memory;
     uint64_t unconfirmed; /* bit i: the answer depends on device->doubts[i] */
+    uint64_t choice; /* a class's own record of its plan; handed back, it spares the class a new search */
 } wc_estimate;
 
 /* A class is one line in device.c. */

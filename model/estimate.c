@@ -154,7 +154,7 @@ static wc_status estimate_by_class(const wc_device *device, const wc_problem *pr
         double ends_us[2];
         for (int end = 0; end < 2; end++) {
             wc_device other = *device;
-            wc_estimate there = {0};
+            wc_estimate there = {.choice = estimate->choice};
             other.hardware = device->doubts[i].hardware[end];
             other.facts = device->doubts[i].facts[end];
             ends_us[end] = device->class->estimate(&other, problem, &there, NULL) ? 0 : there.time_us;
