@@ -45,6 +45,19 @@ static wc_status find_kind(const char *operand, simulation_function *run, wc_err
     return wc_fail(err, WC_ERR_INPUT, "'%s' is neither a kind nor a file; %s", operand, wc_hint_text(&hint));
 }
 
+wc_status wc_simulate_on(const wc_device *device, const char *kind_or_path, const wc_options *options,
+                         wc_table **result, wc_error *err)
+{
+    simulation_function run = NULL;
+    wc_status status = find_kind(kind_or_path, &run, err);
+    if (status)
+        return status;
+    const wc_simulation simulation = {.operand = kind_or_path, .device = device, .options = options};
+    wc_table *table = wc_table_new(kind_or_path);
+    status = table ? run(&simulation, table, err) : wc_fail_memory(err);
+    return wc_table_finish(table, status, result, err);
+}
+
 /* A wrong path should not cost a simulation. */
 static wc_status probe_outputs(const char *trace, const char *plot, wc_error *err)
 {

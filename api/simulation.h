@@ -15,6 +15,10 @@ typedef struct {
     const char *plot; /* the figure's path, for a kind that draws its own and leaves the timeline empty */
 } wc_simulation;
 
+/* wc_simulate on an open device, with no trace or plot. Thread-safe. */
+wc_status wc_simulate_on(const wc_device *device, const char *kind_or_path, const wc_options *options,
+                         wc_table **result, wc_error *err);
+
 /* Each fills the empty table `result`. */
 #define SIMULATION(name)                                                                                     \
     wc_status wc_simulate_##name(const wc_simulation *simulation, wc_table *result, wc_error *err);

@@ -195,6 +195,34 @@ wc_table *wc_table_edit_section(wc_table *table, const char *name)
     return *link ? *link : table;
 }
 
+wc_table *wc_table_copy(const wc_table *table)
+{
+    wc_table *copy = wc_table_new(table->source);
+    if (!copy)
+        return NULL;
+    copy->kind = table->kind ? wc_pool_string(&copy->pool, table->kind) : NULL;
+    copy->reader_keys = table->reader_keys;
+    copy->row_count = table->row_count;
+    for (size_t column = 0; column < table->column_count; column++) {
+        const size_t made = wc_table_ensure_column(copy, table->columns[column].name);
+        if (made == WC_NO_COLUMN)
+            break;
+        copy->columns[made].is_text = table->columns[column].is_text;
+        copy->columns[made].is_detail = table->columns[column].is_detail;
+        for (size_t row = 0; row < table->row_count; row++) {
+            const char *text = wc_table_cell(table, row, column);
+            wc_table_set_cell(copy, row, made, text, strlen(text));
+        }
+    }
+    for (size_t row = 0; row < table->row_count; row++)
+        wc_table_set_line(copy, row, wc_table_line(table, row));
+    copy->summary = table->summary ? wc_table_copy(table->summary) : NULL;
+    if (!copy->failed && !copy->summary == !table->summary && !copy->kind == !table->kind)
+        return copy;
+    wc_table_free(copy);
+    return NULL;
+}
+
 wc_status wc_table_finish(wc_table *table, wc_status status, wc_table **result, wc_error *err)
 {
     if (!status)

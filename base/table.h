@@ -57,6 +57,9 @@ void wc_table_locate(const wc_table *table, size_t row, wc_error *err);
 wc_table *wc_table_edit_summary(wc_table *table);
 wc_table *wc_table_edit_section(wc_table *table, const char *name);
 
+/* The rows and the summary, without the sections. NULL when memory runs out. */
+wc_table *wc_table_copy(const wc_table *table);
+
 /* Ends a function that builds `table`: hands it over if all went well, and frees it otherwise. */
 wc_status wc_table_finish(wc_table *table, wc_status status, wc_table **result, wc_error *err);
 

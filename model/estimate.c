@@ -95,24 +95,45 @@ static void weigh_gpu_doubts(const wc_device *device, const wc_fit *fit, const w
     }
 }
 
+/* `physics` is that of the measured hardware, or NULL to have it worked out. */
+static wc_anchor anchor_of(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics,
+                           wc_estimate_mode mode)
+{
+    wc_physics there;
+    if (!physics && wc_physics_of(problem, &fit->reference->hardware, fit->tunings, &there))
+        physics = &there;
+    return (wc_anchor){wc_fit_correct(fit, problem, physics, mode == WC_PHYSICS_ONLY),
+                       physics ? physics->timing.time_us : 0};
+}
+
+wc_anchors wc_anchors_of(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode)
+{
+    const wc_fit *fit = device->class->estimate ? NULL : wc_device_fit(device, problem->kind);
+    wc_anchors anchors = {0};
+    wc_problem relaxed = *problem;
+    if (fit)
+        anchors.own = anchor_of(fit, problem, NULL, mode);
+    if (fit && problem->kind->relax && problem->kind->relax(&relaxed))
+        anchors.relaxed = anchor_of(fit, &relaxed, NULL, mode);
+    return anchors;
+}
+
 /* Applies a fit to estimate->physics_us. On other hardware the ratio is still that of the measured hardware.
  */
 static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const wc_problem *problem,
-                          const wc_physics *physics, wc_estimate_mode mode, wc_estimate *estimate)
+                          const wc_physics *physics, wc_estimate_mode mode, const wc_anchor *known,
+                          wc_estimate *estimate)
 {
     const bool is_measured = wc_hardware_equal(&fit->reference->hardware, hardware);
-    wc_physics there;
-    const wc_physics *reference = physics;
-    if (!is_measured)
-        reference = wc_physics_of(problem, &fit->reference->hardware, fit->tunings, &there) ? &there : NULL;
-    wc_correction correction = wc_fit_correct(fit, problem, reference, mode == WC_PHYSICS_ONLY);
+    const wc_anchor anchor = known ? *known : anchor_of(fit, problem, is_measured ? physics : NULL, mode);
+    wc_correction correction = anchor.correction;
     const double weight = wc_fit_transfer_weight(fit, hardware);
     estimate->time_us = estimate->physics_us * exp(weight * correction.log_ratio);
     estimate->evidence = !is_measured                               ? WC_DERIVED
                          : correction.distance <= MEASURED_DISTANCE ? WC_MEASURED
                                                                     : WC_EXTRAPOLATED;
     if (!is_measured) {
-        const double change = reference ? log(estimate->physics_us / reference->timing.time_us) : 0;
+        const double change = anchor.physics_us > 0 ? log(estimate->physics_us / anchor.physics_us) : 0;
         const double added =
             weight == 1 ? hypot(SAME_ARCH_REACH, REACH_PER_CHANGE * change) : OTHER_ARCH_REACH;
         widen(&correction.reach, added, added);
@@ -121,7 +142,8 @@ static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const 
 }
 
 static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
-                              bool weighs_doubts, wc_estimate *estimate, wc_reach *reach, wc_error *err)
+                              const wc_anchor *anchor, bool weighs_doubts, wc_estimate *estimate,
+                              wc_reach *reach, wc_error *err)
 {
     const wc_hardware *hardware = &device->hardware;
     const wc_fit *fit = wc_device_fit(device, problem->kind);
@@ -133,7 +155,7 @@ static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem
     estimate->bottleneck = wc_timing_bottleneck(&physics.timing);
     estimate->lowering = problem->kind->lowerings[physics.lowering]->name;
     if (fit)
-        *reach = apply_fit(fit, hardware, problem, &physics, mode, estimate);
+        *reach = apply_fit(fit, hardware, problem, &physics, mode, anchor, estimate);
     if (weighs_doubts)
         weigh_gpu_doubts(device, fit, &physics, estimate, reach);
     const wc_launch *main_launch = wc_plan_main_launch(&physics.plan);
@@ -164,30 +186,33 @@ static wc_status estimate_by_class(const wc_device *device, const wc_problem *pr
     return status;
 }
 
-static double lower_bound_us(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode)
+static double lower_bound_us(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                             const wc_anchor *anchor)
 {
     wc_problem relaxed = *problem;
     wc_estimate estimate = {0};
     wc_reach reach;
     const bool is_bounded = !device->class->estimate && problem->kind->relax &&
                             problem->kind->relax(&relaxed) &&
-                            !estimate_gpu(device, &relaxed, mode, false, &estimate, &reach, NULL);
+                            !estimate_gpu(device, &relaxed, mode, anchor, false, &estimate, &reach, NULL);
     return is_bounded ? wc_max(estimate.time_us, wc_floor_us(&relaxed, &device->hardware)) : 0;
 }
 
-wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
-                              wc_estimate *estimate, wc_error *err)
+wc_status wc_estimate_anchored(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                               const wc_anchors *anchors, wc_estimate *estimate, wc_error *err)
 {
+    const wc_anchor *own = anchors ? &anchors->own : NULL, *relaxed = anchors ? &anchors->relaxed : NULL;
     const wc_kind *kind = problem->kind;
     wc_estimate made = {.evidence = WC_DATASHEET};
     wc_reach reach = {DATASHEET_REACH, DATASHEET_REACH};
     const wc_status status = device->class->estimate
                                  ? estimate_by_class(device, problem, &made, &reach, err)
-                                 : estimate_gpu(device, problem, mode, true, &made, &reach, err);
+                                 : estimate_gpu(device, problem, mode, own, true, &made, &reach, err);
     if (status)
         return status;
     made.floor_us = wc_floor_us(problem, &device->hardware);
-    const double time_us = wc_max(made.time_us, wc_max(made.floor_us, lower_bound_us(device, problem, mode)));
+    const double time_us =
+        wc_max(made.time_us, wc_max(made.floor_us, lower_bound_us(device, problem, mode, relaxed)));
     made.peak_fraction = wc_min(made.peak_fraction * made.time_us / time_us, 1);
     made.time_us = time_us;
     made.low_us = wc_max(time_us * exp(-reach.below), made.floor_us);
@@ -196,4 +221,10 @@ wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem
                           device->hardware.memory.capacity_gb * WC_GIB;
     *estimate = made;
     return WC_OK;
+}
+
+wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                              wc_estimate *estimate, wc_error *err)
+{
+    return wc_estimate_anchored(device, problem, mode, NULL, estimate, err);
 }

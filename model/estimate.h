@@ -2,12 +2,28 @@
 #ifndef WC_MODEL_ESTIMATE_H
 #define WC_MODEL_ESTIMATE_H
 
-#include "model/device.h"
+#include "model/calibration.h"
 
 typedef enum { WC_CORRECTED, WC_PHYSICS_ONLY } wc_estimate_mode;
 
 wc_status wc_estimate_problem(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
                               wc_estimate *estimate, wc_error *err);
+
+/* What the measured hardware says of a problem. Every variant of a device shares it, so a sweep works it out
+ * once. */
+typedef struct {
+    wc_correction correction;
+    double physics_us; /* 0 where the measured hardware cannot run the problem */
+} wc_anchor;
+
+typedef struct {
+    wc_anchor own, relaxed;
+} wc_anchors;
+
+wc_anchors wc_anchors_of(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode);
+/* wc_estimate_problem, given the anchors from a device with the same calibration. */
+wc_status wc_estimate_anchored(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
+                               const wc_anchors *anchors, wc_estimate *estimate, wc_error *err);
 
 /* The plan that a GPU would run, with the parameters that time it. */
 wc_status wc_choose_plan(const wc_device *device, const wc_problem *problem, wc_plan *plan, wc_tuning *tuning,

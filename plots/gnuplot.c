@@ -58,58 +58,59 @@ void wc_gnuplot_quote(wc_text *script, const char *text)
     wc_text_append(script, "'", 1);
 }
 
-/* Returns 0, the errno of a failed start, or -1 if gnuplot failed. */
-static int run_gnuplot(FILE *input, FILE *output)
+/* Returns 0, the errno of a failed start, or -1 if gnuplot failed. gnuplot ignores a failed write, so it
+ * draws into a pipe, where a full disk cannot cut the figure short. Closes both `ends`. */
+static int run_gnuplot(FILE *input, const int ends[2], wc_text *image)
 {
+    char program[] = "gnuplot", plain[] = "--default-settings", block[1 << 16];
     posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) != 0)
-        return ENOMEM;
-    posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-    char program[] = "gnuplot", plain[] = "--default-settings";
-    pid_t child;
-    int result = posix_spawnp(&child, program, &actions, NULL, (char *[]){program, plain, NULL}, environ),
-        status = 0;
-    posix_spawn_file_actions_destroy(&actions);
-    if (result == 0 && (waitpid(child, &status, 0) != child || status != 0))
+    pid_t child = 0;
+    int result = posix_spawn_file_actions_init(&actions), status = 0;
+    if (result == 0) {
+        posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+        posix_spawn_file_actions_addclose(&actions, ends[0]);
+        result = posix_spawnp(&child, program, &actions, NULL, (char *[]){program, plain, NULL}, environ);
+        posix_spawn_file_actions_destroy(&actions);
+    }
+    close(ends[1]);
+    for (ssize_t length; (length = read(ends[0], block, sizeof block)) > 0 || (length < 0 && errno == EINTR);)
+        wc_text_append(image, block, length > 0 ? (size_t)length : 0);
+    close(ends[0]);
+    if (result == 0 && (waitpid(child, &status, 0) != child || status != 0 || !image->length))
         result = -1;
     return result;
 }
 
-/* gnuplot ignores a failed write, so its output is copied by code that does not. */
-static wc_status copy_figure(FILE *figure, const char *path, wc_error *err)
+wc_status wc_gnuplot_draw(const wc_text *script, const char *name, wc_text *image, wc_error *err)
 {
-    wc_text content = {0};
-    char block[1 << 16];
-    rewind(figure);
-    for (size_t length; (length = fread(block, 1, sizeof block, figure)) > 0;)
-        wc_text_append(&content, block, length);
-    const wc_status status = wc_file_replace(path, &content, err);
-    wc_text_free(&content);
-    return status;
+    if (script->failed)
+        return wc_fail_memory(err);
+    FILE *input = tmpfile();
+    int ends[2];
+    const bool is_ready = input && fputs(wc_text_string(script), input) >= 0 &&
+                          fseek(input, 0, SEEK_SET) == 0 && pipe(ends) == 0;
+    const int result = is_ready ? run_gnuplot(input, ends, image) : errno;
+    if (input)
+        fclose(input);
+    if (is_ready && (result == 0 || result == ENOENT))
+        return WC_OK;
+    return wc_fail(err, WC_ERR_SYSTEM, "%s: cannot draw: %s", name,
+                   result > 0 ? strerror(result) : "gnuplot failed");
 }
 
 wc_status wc_gnuplot_render(const wc_text *script, const char *path, const wc_reporter *reporter,
                             wc_error *err)
 {
-    if (script->failed || ends_in(path, ".gp"))
+    if (ends_in(path, ".gp"))
         return wc_file_replace(path, script, err);
-    FILE *input = tmpfile(), *figure = tmpfile();
-    const bool is_ready =
-        input && figure && fputs(wc_text_string(script), input) >= 0 && fseek(input, 0, SEEK_SET) == 0;
-    const int result = is_ready ? run_gnuplot(input, figure) : errno;
-    wc_status status = WC_OK;
-    if (is_ready && result == ENOENT)
+    wc_text image = {0};
+    wc_status status = wc_gnuplot_draw(script, path, &image, err);
+    if (!status && (image.length || image.failed))
+        status = wc_file_replace(path, &image, err);
+    else if (!status)
         wc_report(reporter, WC_NOTE,
                   "%s is not drawn, because gnuplot is missing: install it (apt install gnuplot-nox)", path);
-    else if (!is_ready || result != 0)
-        status = wc_fail(err, WC_ERR_SYSTEM, "%s: cannot draw: %s", path,
-                         result > 0 ? strerror(result) : "gnuplot failed");
-    else
-        status = copy_figure(figure, path, err);
-    if (input)
-        fclose(input);
-    if (figure)
-        fclose(figure);
+    wc_text_free(&image);
     return status;
 }

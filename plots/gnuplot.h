@@ -15,5 +15,7 @@ void wc_gnuplot_quote(wc_text *script, const char *text);
 /* Replaces `path` with the figure. Without gnuplot it says how to install it, and succeeds. */
 wc_status wc_gnuplot_render(const wc_text *script, const char *path, const wc_reporter *reporter,
                             wc_error *err);
+/* Appends the figure to `image`. Without gnuplot it appends nothing, and succeeds. `name` is for messages. */
+wc_status wc_gnuplot_draw(const wc_text *script, const char *name, wc_text *image, wc_error *err);
 
 #endif
