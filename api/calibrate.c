@@ -144,6 +144,8 @@ static wc_status open_device(calibration_run *run, const wc_table *first_file, w
 wc_status wc_calibrate(const wc_table *const *files, size_t file_count, const wc_options *options,
                        wc_table **result, wc_error *err)
 {
+    if (wc_options_get(options, "cluster") || (file_count && wc_is_hpl_table(files[0])))
+        return wc_calibrate_cluster(files, file_count, options, result, err);
     const char *path = wc_options_get(options, "output");
     if (!file_count || !path)
         return wc_fail(err, WC_ERR_INPUT, "calibrate needs %s",

@@ -32,7 +32,8 @@ bool wc_is_hpl_table(const wc_table *rows)
 {
     if (rows->kind)
         return strncmp(rows->kind, "hpl", strlen("hpl")) == 0;
-    return !has_column(rows, "k") && !has_column(rows, "nx") &&
+    return !has_column(rows, "k") && !has_column(rows, "bytes") && !has_column(rows, "time_us") &&
+           !has_column(rows, "nx") &&
            (has_column(rows, "nb") || has_column(rows, "devices") || has_column(rows, "nodes") ||
             has_column(rows, "implementation") || (has_column(rows, "n") && has_column(rows, "gflops")));
 }
@@ -100,6 +101,11 @@ void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *for
     fill_number(table, row, "nb", run->nb);
     fill_number(table, row, "p", run->p);
     fill_number(table, row, "q", run->q);
+    if (run->implementation != WC_HPL_NVIDIA) {
+        fill_number(table, row, "bcast", real.bcast);
+        fill_number(table, row, "depth", real.depth);
+        fill_number(table, row, "swap", real.swap);
+    }
     if (real.placement != WC_PLACE_TILE)
         fill(table, row, "pmap", real.placement == WC_PLACE_ROW ? "row" : "column");
     wc_table_put_number(table, row, "predicted_gflops", result->gflops);
@@ -143,6 +149,24 @@ void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forec
     wc_report(wc_options_reporter(options), WC_WARNING, "%s", message.message);
 }
 
+wc_status wc_hpl_put_errors(wc_table *report, const char *column, const char *name, const char *kind,
+                            const wc_comparison *compared, size_t count, wc_error *err)
+{
+    wc_errors errors;
+    if (!wc_errors_of(compared, count, &errors))
+        return wc_fail_memory(err);
+    const size_t row = wc_table_add_row(report);
+    wc_table_put(report, row, column, name);
+    wc_table_put(report, row, "kind", kind);
+    wc_table_put_number(report, row, "count", (double)count);
+    wc_table_put_number(report, row, "mean_error_pct", errors.mean_pct);
+    wc_table_put_number(report, row, "median_error_pct", errors.median_pct);
+    wc_table_put_number(report, row, "p90_error_pct", errors.p90_pct);
+    wc_table_put_number(report, row, "coverage_pct", isnan(compared->low) ? NAN : errors.coverage_pct);
+    wc_table_put_number(report, row, "bias_pct", errors.bias_pct);
+    return WC_OK;
+}
+
 static void warn_of_rows(const wc_table *rows, const wc_hpl_forecast *forecasts, const wc_options *options)
 {
     size_t count = 0;
@@ -165,8 +189,7 @@ static void warn_of_rows(const wc_table *rows, const wc_hpl_forecast *forecasts,
                   "%zu more sizes do not fit; their note is over_memory", count - MOST_MEMORY_WARNINGS);
 }
 
-/* Several runs leave no room to show people these. */
-static void hide_details(wc_table *rows)
+void wc_hpl_hide_details(wc_table *rows)
 {
     static const char *const details[] = {"peak_gflops",
                                           "memory_per_device_gb",
@@ -248,7 +271,7 @@ wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *op
         if (rows->row_count == 1)
             put_phases(rows, forecasts);
         else
-            hide_details(rows);
+            wc_hpl_hide_details(rows);
         wc_record_provenance(rows, rows->row_count ? cases->cluster->types[0].device : NULL, options);
         status = wc_table_check(rows, err);
     }

@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "base/table.h"
+#include "calibrate/errors.h"
 #include "study/hpl_forecast.h"
 
 typedef struct {
@@ -42,6 +43,14 @@ wc_status wc_hpl_foresee_rows(const wc_table *table, const wc_hpl_case *cases, w
                               wc_hpl_forecast *forecasts, wc_error *err);
 /* Fills the row's empty parameters, and adds the predicted columns. */
 void wc_hpl_put_forecast(wc_table *table, size_t row, const wc_hpl_forecast *forecast);
+/* Several runs leave no room to show people every column. */
+void wc_hpl_hide_details(wc_table *rows);
+/* Adds a row as `validate` has them, with `name` in `column`. */
+wc_status wc_hpl_put_errors(wc_table *report, const char *column, const char *name, const char *kind,
+                            const wc_comparison *compared, size_t count, wc_error *err);
+/* Adds to `report` the errors of those `files` that hold HPL runs, and explains runs under their interval. */
+wc_status wc_hpl_validate(const wc_table *const *files, size_t file_count, const wc_options *options,
+                          bool plots, wc_table *report, wc_error *err);
 /* Warns of an N that does not fit. */
 void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast,
                            const wc_options *options);

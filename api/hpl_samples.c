@@ -51,7 +51,7 @@ wc_status wc_hpl_samples_add(wc_hpl_samples *samples, wc_hpl_rows *rows, const w
 }
 
 wc_status wc_hpl_costs_put(wc_settings *settings, wc_hpl_implementation implementation, wc_hpl_costs costs,
-                           const char *file, wc_error *err)
+                           wc_error *err)
 {
     wc_status status = WC_OK;
     for (size_t i = 0; !status && i < WC_HPL_COST_COUNT; i++) {
@@ -60,8 +60,7 @@ wc_status wc_hpl_costs_put(wc_settings *settings, wc_hpl_implementation implemen
         const double figure = *wc_hpl_cost_in(&costs, cost);
         snprintf(path, sizeof path, "hpl.%s.%s", wc_hpl_implementation_names[implementation], cost->name);
         snprintf(value, sizeof value, figure == floor(figure) ? "%.0f" : "%.5g", figure);
-        status = wc_settings_put(settings,
-                                 &(wc_setting){.path = path, .value = value, .file = file, .line = 1}, err);
+        status = wc_settings_put(settings, &(wc_setting){.path = path, .value = value}, err);
     }
     return status;
 }

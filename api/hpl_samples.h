@@ -17,8 +17,8 @@ void wc_hpl_samples_free(wc_hpl_samples *samples);
 wc_status wc_hpl_samples_add(wc_hpl_samples *samples, wc_hpl_rows *rows, const wc_table *table,
                              wc_error *err);
 
-/* Sets the keys hpl.IMPLEMENTATION.*, as from `file`. */
+/* Sets the keys hpl.IMPLEMENTATION.*. */
 wc_status wc_hpl_costs_put(wc_settings *settings, wc_hpl_implementation implementation, wc_hpl_costs costs,
-                           const char *file, wc_error *err);
+                           wc_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "api/hpl_rows.h"
 #include "api/row_estimator.h"
 #include "calibrate/errors.h"
 #include "model/calibration.h"
@@ -110,12 +111,15 @@ wc_status wc_validate(const wc_table *const *files, size_t file_count, const wc_
     wc_table *report = wc_table_new("");
     wc_status status = wc_table_check(report, err);
     for (size_t i = 0; !status && i < file_count; i++)
-        status = compare_file(&estimator, files[i], &groups, err);
-    if (!status && !groups.count)
+        if (!wc_is_hpl_table(files[i]))
+            status = compare_file(&estimator, files[i], &groups, err);
+    if (!status)
+        status = wc_hpl_validate(files, file_count, options, !groups.count && wc_options_get(options, "plot"), report, err);
+    if (!status && !groups.count && !report->row_count)
         status = wc_fail(err, WC_ERR_INPUT, "no row has a time_us to compare with");
     for (size_t i = 0; !status && i < groups.count; i++)
         status = put_group(report, &groups.items[i], &estimator, err);
-    if (!status && wc_options_get(options, "plot"))
+    if (!status && groups.count && wc_options_get(options, "plot"))
         status = plot(&groups, wc_options_get(options, "plot"), wc_options_reporter(options), err);
     if (!status)
         wc_record_provenance(report, estimator.opened_count == 1 ? estimator.opened[0].device : NULL,

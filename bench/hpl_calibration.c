@@ -13,7 +13,7 @@
 #include "study/hpl_search.h"
 
 enum { FOLDS = 5, MOST_RUNS = 1024, PATH_BYTES = 4096, LARGE_SYSTEM_RANKS = 10000 };
-#define START_NIC_EFFICIENCY 0.8
+#define START_HOST_STAGING 0.5
 #define POWER_BOUND_SHARE 0.85 /* a family that holds less of its peak is taken to be limited by power */
 
 typedef struct {
@@ -75,18 +75,18 @@ static double usual_share(const data_set *set, const wc_hardware *hardware)
 typedef struct {
     wc_hpl_figures figures;
     size_t family_runs[WC_HPL_MOST_FAMILIES];
-    double gflops_per_w, nic_efficiency; /* for a family without runs */
+    double gflops_per_w, host_staging; /* for a family without runs */
 } fitted;
 
 static void generalise(const data_set *set, fitted *fit)
 {
-    double log_rates = 0, bound_count = 0, efficiencies[WC_HPL_MOST_FAMILIES];
+    double log_rates = 0, bound_count = 0, stagings[WC_HPL_MOST_FAMILIES];
     size_t count = 0;
     for (size_t i = 0; i < set->family_count; i++) {
         const wc_hardware *hardware = set->families[i];
         const double share = usual_share(set, hardware) * fit->figures.families[i].speed;
         if (fit->family_runs[i])
-            efficiencies[count++] = fit->figures.families[i].nic_efficiency;
+            stagings[count++] = fit->figures.families[i].host_staging;
         /* A card whose peak is far under what its power would allow says nothing of that limit. */
         if (fit->family_runs[i] && usual_share(set, hardware) < POWER_BOUND_SHARE) {
             log_rates += log(share * wc_peak_flops_per_us(hardware, WC_F64) / 1e3 / hardware->power_w);
@@ -94,12 +94,12 @@ static void generalise(const data_set *set, fitted *fit)
         }
     }
     fit->gflops_per_w = exp(log_rates / bound_count);
-    fit->nic_efficiency = wc_quantile(efficiencies, count, 0.5);
+    fit->host_staging = wc_quantile(stagings, count, 0.5);
     for (size_t i = 0; i < set->family_count; i++)
         if (!fit->family_runs[i]) {
             fit->figures.families[i].speed = wc_power_bound_share(set->families[i], fit->gflops_per_w) /
                                              usual_share(set, set->families[i]);
-            fit->figures.families[i].nic_efficiency = fit->nic_efficiency;
+            fit->figures.families[i].host_staging = fit->host_staging;
         }
 }
 
@@ -110,7 +110,7 @@ static wc_status fit_without(const data_set *set, const bool *is_held_out, fitte
     memcpy(start.costs, set->runs.items->system.cluster.hpl, sizeof start.costs);
     for (size_t i = 0; i < set->family_count; i++) {
         start.families[i].speed = 1;
-        start.families[i].nic_efficiency = START_NIC_EFFICIENCY;
+        start.families[i].host_staging = START_HOST_STAGING;
     }
     wc_hpl_sample *samples = calloc(MOST_RUNS, sizeof *samples);
     wc_status status = samples ? WC_OK : wc_fail_memory(err);
@@ -120,7 +120,9 @@ static wc_status fit_without(const data_set *set, const bool *is_held_out, fitte
         for (size_t run = 0; !status && run < set->runs.count; run++)
             if (!is_held_out[run]) {
                 fit->family_runs[set->runs.items[run].family] += round == 0;
-                status = retune(set, run, &fit->figures, &samples[count++], err);
+                samples[count] = set->runs.items[run];
+                status = round ? retune(set, run, &fit->figures, &samples[count], err) : WC_OK;
+                count++;
             }
         fit->figures = start;
         if (!status)
@@ -259,9 +261,9 @@ static wc_status write_families(wc_text *out, const data_set *set, const fitted 
                                      ? usual_share(set, &device->hardware) * fit->figures.families[i].speed
                                      : wc_power_bound_share(&device->hardware, fit->gflops_per_w);
             wc_text_printf(
-                out, "  %s: {sustained: {share: %.4f, power_w: %g, runs: %zu}, nic_efficiency: %.3f}\n",
+                out, "  %s: {sustained: {share: %.4f, power_w: %g, runs: %zu}, host_staging: %.3f}\n",
                 preset->name, fmin(share, 1), device->hardware.power_w, has_runs ? fit->family_runs[i] : 0,
-                has_runs ? fit->figures.families[i].nic_efficiency : fit->nic_efficiency);
+                has_runs ? fit->figures.families[i].host_staging : fit->host_staging);
         }
         wc_device_free(device);
     }
@@ -279,8 +281,7 @@ static wc_status write_fit(const data_set *set, const char *folder, const char *
                    set->family_count ? "" : "extend: gpu\n");
     for (int kind = 0; !status && kind < WC_HPL_IMPLEMENTATION_COUNT; kind++)
         if (fit.figures.costs[kind].fitted_runs > 0)
-            status =
-                wc_hpl_costs_put(&costs, (wc_hpl_implementation)kind, fit.figures.costs[kind], NULL, err);
+            status = wc_hpl_costs_put(&costs, (wc_hpl_implementation)kind, fit.figures.costs[kind], err);
     wc_yaml_write_settings(&out, &costs, 0);
     if (!status && set->family_count)
         status = write_families(&out, set, &fit, err);

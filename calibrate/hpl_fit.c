@@ -15,7 +15,7 @@ enum { PASSES = 2, MOST_ITERATIONS = 15, RUNS_FOR_QUANTILES = 20 };
 #define LEAST_NOISE 0.008 /* repeats of one run differ by this much */
 #define LEAST_WIDTH 0.025
 #define FAMILY_SPEED_SPREAD 0.15
-#define FAMILY_NIC_SPREAD 1.0
+#define FAMILY_STAGING_SPREAD 1.5
 #define EARLIER_RUNS 2.0 /* what the earlier interval counts for, beside a few new runs */
 #define DERIVATIVE_STEP 0.02
 
@@ -44,7 +44,8 @@ wc_hpl_system wc_hpl_system_under(const wc_hpl_sample *sample, const wc_hpl_figu
     system.cluster.hpl[sample->run.implementation] = figures->costs[sample->run.implementation];
     if (figures->family_count) {
         system.sustained_gflops *= figures->families[sample->family].speed;
-        system.fabric.nic_share *= figures->families[sample->family].nic_efficiency;
+        system.fabric.staging_us_per_byte = 1e-3 * figures->families[sample->family].host_staging /
+                                            system.cluster.types[system.pace_type].host_link_gb_s;
     }
     return system;
 }
@@ -98,12 +99,9 @@ static void list_unknowns(fit *state)
                               .most = 100,
                               .implementation = -1,
                               .family = family});
-        add_unknown(state, &state->start.families[family].nic_efficiency,
-                    (unknown){.spread = FAMILY_NIC_SPREAD,
-                              .least = 0.001,
-                              .most = 1,
-                              .implementation = -1,
-                              .family = family});
+        add_unknown(
+            state, &state->start.families[family].host_staging,
+            (unknown){.spread = FAMILY_STAGING_SPREAD, .most = 100, .implementation = -1, .family = family});
     }
 }
 
@@ -130,7 +128,7 @@ static void measure_bias(void *context, size_t index)
     const wc_hpl_figures figures = figures_at(state, state->position);
     state->log_ratios[index] = log_ratio(&state->samples[index], &figures, WC_HPL_COLUMNS);
     state->sketch_bias[index] =
-        state->log_ratios[index] - log_ratio(&state->samples[index], &figures, WC_HPL_SKETCH);
+        state->log_ratios[index] - log_ratio(&state->samples[index], &figures, WC_HPL_OUTLINE);
 }
 
 static void evaluate(void *context, size_t index)
@@ -139,14 +137,14 @@ static void evaluate(void *context, size_t index)
     const wc_hpl_sample *sample = &state->samples[index];
     const wc_hpl_figures figures = figures_at(state, state->position);
     const double here = state->log_ratios[index] =
-        log_ratio(sample, &figures, WC_HPL_SKETCH) + state->sketch_bias[index];
+        log_ratio(sample, &figures, WC_HPL_OUTLINE) + state->sketch_bias[index];
     for (size_t i = 0; state->jacobian && i < state->unknown_count; i++) {
         const unknown *which = &state->unknowns[i];
         if (which->implementation != (int)sample->run.implementation && which->family != (int)sample->family)
             continue;
         wc_hpl_figures moved = figures;
         move(&moved, which, gsl_vector_get(state->position, i) + DERIVATIVE_STEP);
-        const double change = log_ratio(sample, &moved, WC_HPL_SKETCH) + state->sketch_bias[index] - here;
+        const double change = log_ratio(sample, &moved, WC_HPL_OUTLINE) + state->sketch_bias[index] - here;
         const double slope = (robust(state, here + 1e-6) - robust(state, here)) / 1e-6;
         gsl_matrix_set(state->jacobian, index, i, slope * change / DERIVATIVE_STEP);
     }

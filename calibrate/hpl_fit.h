@@ -16,10 +16,10 @@ typedef struct {
 
 typedef struct {
     wc_hpl_costs costs[WC_HPL_IMPLEMENTATION_COUNT];
-    /* Where a fit spans several families of device, these are fitted in place of dgemm_scale. Both multiply
-     * what the samples' systems have. */
+    /* Where a fit spans several families of device, these are fitted in place of dgemm_scale. The speed
+     * multiplies what the samples' systems have. */
     struct {
-        double speed, nic_efficiency;
+        double speed, host_staging;
     } families[WC_HPL_MOST_FAMILIES];
     size_t family_count;
 } wc_hpl_figures;

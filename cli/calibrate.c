@@ -16,6 +16,7 @@ static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_er
 
 static const wc_cli_flag flags[] = {
     {"device", "D", "the preset or device file to start from"},
+    {"cluster", "C", "or the cluster, fitted to HPL runs, message timings and DGEMM timings"},
     {"from", "FILE", "measured rows; may repeat"},
     {"output", "OUT.yaml", "the self-contained file to write"},
     {"fresh", NULL, "ignore the fits that the device comes with"},
@@ -26,10 +27,12 @@ static const wc_cli_flag flags[] = {
 
 const wc_cli_command wc_cli_calibrate = {
     .name = "calibrate",
-    .summary = "fit a device to measured times, and report the cross-validated error",
-    .usage = "  wavecast calibrate --device D --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n",
+    .summary = "fit a device or cluster to measured times, and report the cross-validated error",
+    .usage = "  wavecast calibrate --device D --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n"
+ "  wavecast calibrate --cluster C --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n",
     .examples = "  wavecast calibrate --device dcu-k100-ai --from suite.csv -o my-dcu.yaml\n"
-                "  wavecast predict layers.csv --device my-dcu.yaml\n",
+                "  wavecast predict layers.csv --device my-dcu.yaml\n"
+ "  wavecast calibrate --cluster mi210-example --from HPL.out --from osu_latency.txt -o ours.yaml\n",
     .most_operands = WC_CLI_MOST_OPERANDS,
     .flags = flags,
     .run = run,

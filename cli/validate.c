@@ -8,6 +8,7 @@ static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_er
 
 static const wc_cli_flag flags[] = {
     WC_CLI_DEVICE_FLAG,
+    {"cluster", "C", "for HPL runs: a preset or a cluster file"},
     WC_CLI_SET_FLAG,
     WC_CLI_PHYSICS_FLAG,
     {"plot", "OUT.svg", "draw predicted against measured (.svg, .png, .pdf, or .gp for the script)"},
@@ -17,9 +18,10 @@ static const wc_cli_flag flags[] = {
 const wc_cli_command wc_cli_validate = {
     .name = "validate",
     .summary = "error of the predictions against measured times",
-    .usage = "  wavecast validate FILE... [--device D] [key=value ...]\n",
+    .usage = "  wavecast validate FILE... [--device D | --cluster C] [key=value ...]\n",
     .examples = "  wavecast validate measurements/conv_h100_wide.csv --plot conv.svg\n"
-                "  wavecast validate my-timings.csv --device my-card.yaml\n",
+                "  wavecast validate my-timings.csv --device my-card.yaml\n"
+ "  wavecast validate HPL.out --cluster my-cluster.yaml\n",
     .least_operands = 1,
     .most_operands = WC_CLI_MOST_OPERANDS,
     .flags = flags,

@@ -11,3 +11,13 @@ hpl-calibration: $(BUILD)/hpl-calibration
 
 hpl-accuracy: $(BUILD)/hpl-calibration
 	ONLY=$(ONLY) $< validate $(MEASUREMENTS)
+
+MPICC ?= mpicc
+OPENBLAS_FLAGS ?= $(shell pkg-config --cflags openblas 2>/dev/null)
+OPENBLAS_LIBS ?= $(shell pkg-config --libs openblas 2>/dev/null || echo -lopenblas)
+LINT_FLAGS += $(patsubst -I%,-isystem %,$(OPENBLAS_FLAGS) $(shell $(MPICC) --showme:compile 2>/dev/null))
+.PHONY: measure-mpi
+measure-mpi: $(BUILD)/wavecast-measure-mpi
+
+$(BUILD)/wavecast-measure-mpi: kernels/measure/mpi/main.c $(call objects_of,base/error.c base/file.c base/memory.c base/text.c)
+	$(MPICC) $(WC_CFLAGS) $(WARNINGS) $(patsubst -I%,-isystem %,$(OPENBLAS_FLAGS)) $(CFLAGS) $(LDFLAGS) $^ $(OPENBLAS_LIBS) -lm -o $@

@@ -14,9 +14,9 @@ typedef struct {
     const wc_device *base_device; /* as its file has it */
     wc_device *device;            /* under the node's `set` keys and every --set that is not the cluster's */
     double count, devices, ranks_per_device, nics;
-    double speed;          /* of its devices, where they are known to run under or over the usual */
-    double nic_efficiency; /* share of the NICs' rate that HPL gets from device memory */
-    double host_gflops;    /* FP64 rate of all the node's CPUs */
+    double speed;        /* of its devices, where they are known to run under or over the usual */
+    double host_staging; /* times that HPL's messages between nodes cross the host link */
+    double host_gflops;  /* FP64 rate of all the node's CPUs */
     double host_power_w, host_link_gb_s;
     wc_link device_link;
     struct {

@@ -1,6 +1,6 @@
 #include "model/network.h"
 
-#include <math.h>
+#include "base/numeric.h"
 
 #define BYTES_PER_US_IN_GB_S 1e3
 
@@ -10,11 +10,6 @@ static const wc_protocol *protocol_for(const wc_link *link, double bytes)
     while (index + 1 < link->protocol_count && link->protocols[index + 1].from_bytes <= bytes)
         index++;
     return &link->protocols[index];
-}
-
-static double larger(double left, double right)
-{
-    return left > right ? left : right;
 }
 
 static double limited_us(const wc_link *link, double bytes, double most_share)
@@ -48,12 +43,18 @@ static double extra_hops(const wc_network *network, double node_distance)
     return hops;
 }
 
+static double loaded_share(const wc_fabric *fabric, double share, double bytes)
+{
+    return share / (share + (1 - share) * wc_uncached_share(fabric, bytes));
+}
+
 double wc_message_us(const wc_fabric *fabric, wc_route route, double bytes)
 {
     if (route.node_distance <= 0)
         return limited_us(&fabric->local, bytes,
-                          fabric->local_share < 1 ? fabric->local_share * best_share(&fabric->local)
-                                                  : INFINITY);
+                          fabric->local_share < 1
+                              ? loaded_share(fabric, fabric->local_share, bytes) * best_share(&fabric->local)
+                              : INFINITY);
     const wc_network *network = &fabric->network;
     double leaving = 0, hops_us = 0;
     if (fabric->nodes > network->group_nodes) {
@@ -63,9 +64,9 @@ double wc_message_us(const wc_fabric *fabric, wc_route route, double bytes)
     }
     /* Flows split the bandwidth but not the latency: their start-up costs overlap. */
     const double node_share = fabric->nic_share * fabric->nics /
-                              (larger(route.flows, 1) * larger(1, leaving * network->oversubscription));
-    const double share = node_share < fabric->flow_share ? node_share : fabric->flow_share;
-    return hops_us +
+                              (wc_max(route.flows, 1) * wc_max(1, leaving * network->oversubscription));
+    const double share = wc_min(node_share, loaded_share(fabric, fabric->flow_share, bytes));
+    return hops_us + bytes * fabric->staging_us_per_byte +
            limited_us(&network->link, bytes, share < 1 ? share * best_share(&network->link) : INFINITY);
 }
 

@@ -35,7 +35,14 @@ typedef struct {
     wc_link local; /* between two ranks of a node */
     double nodes, ranks_per_node, nics;
     double flow_share, local_share, nic_share; /* of idle rates, under the application's load; 1 when idle */
+    double cached_bytes;        /* a smaller message stays in cache, and escapes the first two of those */
+    double staging_us_per_byte; /* copies through the host, on top of a message between nodes */
 } wc_fabric;
+
+static inline double wc_uncached_share(const wc_fabric *fabric, double bytes)
+{
+    return bytes > 0 ? bytes / (bytes + fabric->cached_bytes) : 0;
+}
 
 typedef struct {
     double node_distance; /* 0: within a node */

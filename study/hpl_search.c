@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_GRIDS = 8, MOST_ASPECT = 6, MOST_TIME_ROUNDS = 12 };
+enum { MOST_GRIDS = 6, MOST_ASPECT = 6, MOST_TIME_ROUNDS = 12 };
 
 /* The block sizes for which each implementation's DGEMM is tuned. The usual one leads, and 0 ends them. */
 static const int64_t block_sizes[WC_HPL_IMPLEMENTATION_COUNT][8] = {
@@ -16,7 +16,7 @@ static const int64_t block_sizes[WC_HPL_IMPLEMENTATION_COUNT][8] = {
 typedef struct {
     wc_hpl_system *system;
     const wc_hpl_run *wanted;
-    const wc_hpl_goal *goal;
+    double time_limit_s;
     wc_hpl_ranking ranking;
     wc_status status;
     wc_error *err;
@@ -65,7 +65,7 @@ static void try_run(search *state, wc_hpl_run run)
         if (is_same(&state->ranking.best[i].run, &run))
             return;
     const bool is_n_open = state->wanted->n == WC_UNSET;
-    const double limit_s = is_n_open ? state->goal->time_limit_s : 0;
+    const double limit_s = is_n_open ? state->time_limit_s : 0;
     if (is_n_open)
         run.n = safe_n(state->system, &run);
     wc_hpl_result result = {0};
@@ -102,7 +102,7 @@ static void try_grids(search *state, wc_hpl_run run, int64_t ranks)
     for (int64_t side = wc_hpl_squarest_p(ranks); side > 0 && tried < MOST_GRIDS; side--) {
         if (ranks % side)
             continue;
-        if (tried >= 4 && ranks > MOST_ASPECT * side * side)
+        if (tried >= (ranks > 256 ? 2U : 4U) && ranks > MOST_ASPECT * side * side)
             break;
         for (int is_tall = 0; is_tall < 2; is_tall++, tried++) {
             run.p = is_tall ? ranks / side : side;
@@ -152,33 +152,29 @@ static void search_options(search *state)
             run.depth = choice / 6 % 2;
         if (wanted->swap == WC_UNSET && is_netlib)
             run.swap = choice / 12;
-        if (is_netlib || choice < 6)
+        if (is_netlib || choice <= WC_BCAST_TWO_RINGS_MODIFIED) /* a long one gives up rocHPL's pipelining */
             try_run(state, run);
     }
 }
 
-wc_status wc_hpl_search(wc_hpl_system *system, const wc_hpl_run *wanted, const wc_hpl_goal *goal,
+wc_status wc_hpl_search(wc_hpl_system *system, const wc_hpl_run *wanted, double time_limit_s,
                         wc_hpl_ranking *ranking, wc_error *err)
 {
-    search state = {.system = system, .wanted = wanted, .goal = goal, .err = err};
+    search state = {.system = system, .wanted = wanted, .time_limit_s = time_limit_s, .err = err};
     const int64_t *sizes = block_sizes[wanted->implementation];
     wc_hpl_run start = wc_hpl_run_effective(wanted);
     start.n = wanted->n;
     if (wanted->nb == WC_UNSET)
         start.nb = sizes[0];
     search_grid(&state, start);
-    if (!state.status && goal->tunes_options)
+    if (!state.status)
         search_options(&state);
     for (size_t i = 1; !state.status && wanted->nb == WC_UNSET && sizes[i]; i++) {
         wc_hpl_run run = state.ranking.best[0].run;
         run.nb = sizes[i];
         try_run(&state, run);
     }
-    if (!state.status && goal->tunes_options && wanted->p == WC_UNSET && wanted->q == WC_UNSET) {
-        start = state.ranking.best[0].run;
-        start.p = start.q = WC_UNSET;
-        search_grid(&state, start);
-    }
+
     if (!state.status)
         *ranking = state.ranking;
     return state.status;
@@ -188,7 +184,7 @@ wc_status wc_hpl_complete(wc_hpl_system *system, wc_hpl_run *run, wc_error *err)
 {
     if (run->n == WC_UNSET || run->nb == WC_UNSET || run->p == WC_UNSET || run->q == WC_UNSET) {
         wc_hpl_ranking ranking;
-        const wc_status status = wc_hpl_search(system, run, &(wc_hpl_goal){0}, &ranking, err);
+        const wc_status status = wc_hpl_search(system, run, 0, &ranking, err);
         if (status)
             return status;
         *run = ranking.best[0].run;

@@ -5,11 +5,6 @@
 #include "sim/cluster/hpl.h"
 
 typedef struct {
-    bool tunes_options;  /* also the broadcast, depth and swap; else they get their usual values */
-    double time_limit_s; /* on the predicted time, where N is open; 0: none */
-} wc_hpl_goal;
-
-typedef struct {
     wc_hpl_run run;
     double gflops; /* by a sketch */
 } wc_hpl_candidate;
@@ -21,8 +16,9 @@ typedef struct {
     size_t count;
 } wc_hpl_ranking;
 
-/* Fills the unset members of `wanted` in the best ways found. A given P or Q must divide the ranks. */
-wc_status wc_hpl_search(wc_hpl_system *system, const wc_hpl_run *wanted, const wc_hpl_goal *goal,
+/* Fills the unset members of `wanted` in the best ways found. A given P or Q must divide the ranks. An open N
+ * is the largest that is safe in memory and, unless the limit is 0, in time. */
+wc_status wc_hpl_search(wc_hpl_system *system, const wc_hpl_run *wanted, double time_limit_s,
                         wc_hpl_ranking *ranking, wc_error *err);
 /* The best of them, with no search where N, NB, P and Q are all given. */
 wc_status wc_hpl_complete(wc_hpl_system *system, wc_hpl_run *run, wc_error *err);

@@ -37,6 +37,11 @@ wc_status wc_hpl(const wc_cluster *cluster, wc_table *rows, const wc_options *op
  * devices= repeats them for each of its values. */
 wc_status wc_hpl_read(const char *path, const wc_options *options, wc_table **rows, wc_error *err);
 
+/* What wc_calibrate does under the option "cluster": fits it to HPL runs, message timings and DGEMM timings,
+ * and writes a cluster file. Options: "cluster", "output", "set", "fresh". */
+wc_status wc_calibrate_cluster(const wc_table *const *files, size_t file_count, const wc_options *options,
+                               wc_table **result, wc_error *err);
+
 #ifdef __cplusplus
 }
 #endif

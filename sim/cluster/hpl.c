@@ -8,6 +8,8 @@
 static int64_t most_steps(const wc_hpl_grid *grid, wc_hpl_detail detail)
 {
     const double q = (double)grid->run.q;
+    if (detail == WC_HPL_OUTLINE)
+        return (int64_t)fmax(64, q);
     const double wanted = detail == WC_HPL_SKETCH ? fmax(200, 3 * q) : fmax(4e6 / (q + 16), 8 * q);
     return (int64_t)fmax(200, fmin(wanted, (detail == WC_HPL_SKETCH ? 4e6 : 1e8) / q));
 }

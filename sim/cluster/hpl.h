@@ -8,7 +8,8 @@
 typedef enum {
     WC_HPL_FULL,    /* every rank and message, on the event engine */
     WC_HPL_COLUMNS, /* a clock for each process column; steps are sampled only on very large runs */
-    WC_HPL_SKETCH,  /* the same with few steps, for searches and fits */
+    WC_HPL_SKETCH,  /* the same with few steps, for searches */
+    WC_HPL_OUTLINE, /* fewer still: good for the effect of a small change, in fits */
 } wc_hpl_detail;
 
 /* Where the time on the critical path goes. */

@@ -117,7 +117,8 @@ wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, w
                                                           : WC_HPL_POLLED;
     grid->fabric.flow_share = grid->costs->flow_share;
     grid->fabric.local_share = grid->costs->local_share;
-    grid->fabric.nic_share *= grid->costs->nic_share;
+    grid->fabric.nic_share = grid->costs->nic_share;
+    grid->fabric.cached_bytes = grid->costs->cached_mb * WC_MIB;
     grid->blocks = (run->n + run->nb - 1) / run->nb;
     grid->block = (double)run->n / (double)grid->blocks;
     /* A step lasts as long as the unluckiest of the ranks that it holds together. */

@@ -1,5 +1,7 @@
 #include "sim/cluster/hpl_program.h"
 
+#include "base/numeric.h"
+
 #define OP(kind)                                                                                             \
     {                                                                                                        \
         WC_OP_##kind, WC_HPL_RIGHT                                                                           \
@@ -35,11 +37,6 @@ const wc_hpl_op *wc_hpl_program(const wc_hpl_grid *grid, wc_hpl_role role)
     return is_owner ? look_ahead_owner : grid->schedule == WC_HPL_POLLED ? polling : blocking;
 }
 
-static double smaller(double left, double right)
-{
-    return left < right ? left : right;
-}
-
 static double paced_us(const wc_hpl_actor *actor, const double time_us[2])
 {
     const double short_us = actor->slowness[0] * time_us[0], tall_us = actor->slowness[1] * time_us[1];
@@ -51,7 +48,7 @@ static void update(const wc_hpl_grid *grid, const wc_hpl_work *work, wc_hpl_part
 {
     const double time_us = paced_us(actor, work->update_us[part]);
     const double best_us =
-        smaller(time_us, grid->system->best_slowness * work->update_us[part][actor->slowness[1] > 0]);
+        wc_min(time_us, grid->system->best_slowness * work->update_us[part][actor->slowness[1] > 0]);
     wc_hpl_spend(clock, WC_HPL_UPDATE, best_us * work->fair_share);
     wc_hpl_spend(clock, WC_HPL_SLOW, time_us - best_us);
     wc_hpl_spend(clock, WC_HPL_IMBALANCE,
@@ -74,7 +71,7 @@ static void listen_for_panel(const wc_hpl_grid *grid, const wc_hpl_step *step, w
 /* The update was sliced until the panel came, and stood still while the rank relayed it. */
 static void finish_polling(const wc_hpl_step *step, wc_hpl_actor *actor)
 {
-    const double sliced_us = smaller(actor->arrival_us, actor->slices_until_us) - actor->slices_from_us;
+    const double sliced_us = wc_min(actor->arrival_us, actor->slices_until_us) - actor->slices_from_us;
     if (sliced_us > 0)
         wc_hpl_spend(&actor->clock, WC_HPL_BROADCAST, sliced_us * step->slice_loss);
     wc_hpl_spend(&actor->clock, WC_HPL_BROADCAST, actor->tail.us - actor->arrival_us);
@@ -133,7 +130,7 @@ void wc_hpl_pass_panel(const wc_hpl_step *step, wc_hpl_hop hop, wc_hpl_actor *fr
         to->head = from->head;
         if (to->head.us < to->slices_until_us)
             wc_hpl_spend(&to->head, WC_HPL_BROADCAST,
-                         smaller(step->slice_us / 2, to->slices_until_us - to->head.us));
+                         wc_min(step->slice_us / 2, to->slices_until_us - to->head.us));
     }
     to->arrival_us = to->head.us;
     to->tail = to->head;

@@ -1,6 +1,6 @@
 #include "sim/cluster/hpl_step.h"
 
-#include <math.h>
+#include "base/numeric.h"
 
 #define CHUNK_BYTES 2097152.0 /* in which GPU implementations pipeline a ring */
 #define HOST_PANEL_SHARE 0.5  /* of the CPUs' peak, in a threaded panel factorisation */
@@ -83,6 +83,7 @@ static double update_us(const wc_hpl_grid *grid, double rows, double width)
     const double dgemm_us =
         wc_dgemm_us(grid->system, &grid->dgemm, rows, width) * grid->block / (double)grid->run.nb;
     return dgemm_us / grid->costs->dgemm_scale +
+           grid->costs->exposed_c_share * memory_us(grid, 16 * rows * width) +
            compute_us(grid, grid->block * grid->block * width) / grid->costs->trsm_share;
 }
 
@@ -90,7 +91,7 @@ static double update_us(const wc_hpl_grid *grid, double rows, double width)
  * the more often the longer their swaps last. */
 static double swapping_columns(const wc_hpl_grid *grid, double rows, double width)
 {
-    const double aligned = grid->roll_members ? 1 : grid->costs->swap_alignment;
+    const double aligned = grid->roll_members ? grid->costs->long_alignment : grid->costs->swap_alignment;
     double columns = grid->columns_per_node;
     if (aligned == 1 || columns == 1 || width < 1 || grid->rows_per_node >= (double)grid->run.p)
         return columns;
@@ -122,7 +123,7 @@ static double row_hop_us(const wc_hpl_grid *grid, double bytes)
         return local_us;
     const double nodes_apart =
         grid->run.placement == WC_PLACE_ROW ? 1 : (double)grid->run.p / grid->rows_per_node;
-    return fmax(local_us, wc_hpl_hop_of(grid, (int64_t)nodes_apart, bytes).whole_us);
+    return wc_max(local_us, wc_hpl_hop_of(grid, (int64_t)nodes_apart, bytes).whole_us);
 }
 
 double wc_hpl_roll_us(const wc_hpl_grid *grid, double panel_bytes)
@@ -135,7 +136,8 @@ static double panel_us(const wc_hpl_grid *grid, double rows)
     const double bytes = 8 * rows * grid->block, flops = rows * grid->block * grid->block;
     const double columns_us = grid->block * grid->costs->panel_column_us;
     if (!grid->run.is_panel_on_host)
-        return columns_us + memory_us(grid, grid->costs->panel_passes * bytes) + compute_us(grid, flops);
+        return columns_us + compute_us(grid, flops) / grid->costs->panel_share +
+               memory_us(grid, grid->costs->panel_passes * bytes * wc_uncached_share(&grid->fabric, bytes));
     /* Only one of a node's columns factorises at a time, so its ranks share all the cores. */
     const wc_node_type *type = &grid->system->cluster.types[grid->system->pace_type];
     return columns_us + 2e-3 * bytes / type->host_link_gb_s +
@@ -172,12 +174,12 @@ static void plan_work(const wc_hpl_grid *grid, const wc_hpl_step *step, const sh
                       bool is_owner, wc_hpl_work *work)
 {
     const bool is_overlapped = grid->schedule == WC_HPL_OVERLAPPED;
-    const double ahead = is_owner && grid->schedule != WC_HPL_IN_TURN ? fmin(width, grid->block) : 0,
+    const double ahead = is_owner && grid->schedule != WC_HPL_IN_TURN ? wc_min(width, grid->block) : 0,
                  rest = width - ahead;
     const double right = !is_overlapped ? rest
                          : grid->run.implementation == WC_HPL_NVIDIA
                              ? rest / 2
-                             : fmin(rest, grid->run.split * (double)grid->run.n / (double)grid->run.q);
+                             : wc_min(rest, grid->run.split * (double)grid->run.n / (double)grid->run.q);
     const double widths[WC_HPL_PART_COUNT] = {ahead, right, rest - right};
     work->exposed_us = 0;
     for (int part = 0; part < WC_HPL_PART_COUNT; part++) {
@@ -191,6 +193,7 @@ static void plan_work(const wc_hpl_grid *grid, const wc_hpl_step *step, const sh
         work->pack_us[part] = memory_us(grid, grid->costs->swap_passes * 8 * grid->block * swapped);
         work->exposed_us += grid->costs->exposed_share * work->swap[part].time_us;
     }
+    work->pack_us[WC_HPL_RIGHT] += grid->costs->step_us;
     const double area = sizes->rows[step->tall_rows > 0] * width;
     work->fair_share =
         area > sizes->mean_rows * sizes->mean_width ? sizes->mean_rows * sizes->mean_width / area : 1;
@@ -218,7 +221,7 @@ void wc_hpl_step_at(const wc_hpl_grid *grid, int64_t index, double trailing_bloc
         const double blocks = narrow / grid->block + 1;
         step->slice_us = update_us(grid, tallest, grid->block);
         step->slice_loss =
-            fmax(0, 1 - update_us(grid, tallest, narrow + grid->block) / (blocks * step->slice_us));
+            wc_max(0, 1 - update_us(grid, tallest, narrow + grid->block) / (blocks * step->slice_us));
         /* A rank that receives and forwards the panel in the midst of a roll holds up its whole column. */
         sizes.stall_us = grid->costs->relay_stall * 2 * hop_us;
     }

@@ -12,8 +12,9 @@ static const double knots[WC_DGEMM_KNOTS] = {1, 128, 512, 2048, 8192, 32768, 131
 
 enum { DEEP_SIDE = 16384, DEEP_K = 4096 };
 #define MOST_SUSTAINED_SHARE 0.95
-#define STREAM_SHARE 0.8    /* of the memory's peak, for a kernel that reads and writes */
-#define MOST_DEVIATIONS 3.0 /* a device further from the rest is replaced before a record run */
+#define USUAL_DGEMM_SHARE 0.88 /* of the peak, where power is no limit */
+#define STREAM_SHARE 0.8       /* of the memory's peak, for a kernel that reads and writes */
+#define MOST_DEVIATIONS 3.0    /* a device further from the rest is replaced before a record run */
 
 static wc_status estimate_dgemm(const wc_node_type *type, double m, double n, double k, wc_estimate_mode mode,
                                 wc_estimate *estimate, wc_error *err)
@@ -35,7 +36,7 @@ static double peak_gflops(const wc_hardware *hardware)
 double wc_power_bound_share(const wc_hardware *hardware, double gflops_per_w)
 {
     const double share = hardware->power_w * gflops_per_w / peak_gflops(hardware);
-    return share > 0 && share < MOST_SUSTAINED_SHARE ? share : MOST_SUSTAINED_SHARE;
+    return share > 0 && share < USUAL_DGEMM_SHARE ? share : USUAL_DGEMM_SHARE;
 }
 
 static bool is_gpu(const wc_node_type *type)
@@ -134,7 +135,8 @@ wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, w
         slowness[index] = made.sustained_gflops / gflops[index];
         made.best_slowness = fmin(made.best_slowness, slowness[index] * fmin(1, cluster->types[index].speed));
     }
-    made.fabric.nic_share = cluster->types[made.pace_type].nic_efficiency;
+    const wc_node_type *pace = &cluster->types[made.pace_type];
+    made.fabric.staging_us_per_byte = 1e-3 * pace->host_staging / pace->host_link_gb_s;
     made.slowness = malloc((size_t)made.ranks * sizeof *made.slowness);
     if (!made.slowness)
         return wc_fail_memory(err);

@@ -1,0 +1,31 @@
+/* Calibrating a cluster's links and kernels from timings that are not runs of HPL. */
+#ifndef WC_API_CLUSTER_TIMINGS_H
+#define WC_API_CLUSTER_TIMINGS_H
+
+#include "base/options.h"
+#include "base/table.h"
+#include "calibrate/errors.h"
+#include "model/cluster.h"
+
+/* A cluster on its way from the one that was loaded to the one that is written. */
+typedef struct {
+    const wc_options *options;
+    const wc_cluster *start;
+    wc_cluster *current;
+    wc_table *report;
+    wc_settings changes; /* not yet in `current` */
+    wc_status status;
+    wc_error *err;
+} wc_cluster_edit;
+
+/* Both do nothing once `status` is set. A path is one that --set takes. */
+void wc_cluster_edit_set(wc_cluster_edit *edit, const char *path, const char *format, ...) WC_PRINTF(3);
+void wc_cluster_edit_apply(wc_cluster_edit *edit);
+/* Adds a row of errors to the report. */
+void wc_cluster_edit_report(wc_cluster_edit *edit, const char *kind, const wc_comparison *compared,
+                            size_t count);
+
+/* Uses every table that is not of HPL runs. */
+void wc_cluster_fit_timings(wc_cluster_edit *edit, const wc_table *const *files, size_t file_count);
+
+#endif
