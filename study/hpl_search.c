@@ -112,10 +112,10 @@ static void try_grids(search *state, wc_hpl_run run, int64_t ranks)
     }
 }
 
-static bool is_awkward(int64_t ranks)
+static bool is_awkward(int64_t ranks, int64_t aspect)
 {
     const int64_t p = wc_hpl_squarest_p(ranks);
-    return ranks > 64 && ranks > 2 * MOST_ASPECT * p * p;
+    return ranks > 64 && ranks > aspect * p * p;
 }
 
 static void search_grid(search *state, wc_hpl_run run)
@@ -128,13 +128,13 @@ static void search_grid(search *state, wc_hpl_run run)
         return;
     }
     try_grids(state, run, ranks);
-    if (!is_awkward(ranks))
+    if (!is_awkward(ranks, 2 * MOST_ASPECT))
         return;
     /* With a large prime factor, leaving a few nodes idle beats a long thin grid. */
     const int64_t node_ranks = (int64_t)state->system->fabric.ranks_per_node;
     do
         ranks = (ranks - 1) / node_ranks * node_ranks;
-    while (is_awkward(ranks));
+    while (is_awkward(ranks, MOST_ASPECT / 2));
     if (ranks > 0)
         try_grids(state, run, ranks);
 }

@@ -1,6 +1,5 @@
 format: 1
 name: a100-40gb
-family: a100-40gb
 description: NVIDIA A100 SXM, 40 GB
 extend: a100
 source: NVIDIA's data sheets, as quoted in ai-dynamo/aiconfigurator and karpathy/llm.c
