@@ -118,6 +118,9 @@ void wc_features_of(const wc_problem *problem, const wc_hardware *hardware, cons
 
     float *extents = features + WC_PLAN_FEATURES + WC_MOST_LOWERINGS;
     kind->extents(problem, extents);
+    float *own = extents + WC_MOST_EXTENTS;
     if (kind->features)
-        kind->features(problem, extents + WC_MOST_EXTENTS);
+        own += kind->features(problem, own);
+    if (kind->plan_features)
+        kind->plan_features(&physics->plan, hardware, own);
 }

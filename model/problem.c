@@ -93,6 +93,8 @@ static wc_status parse_choice(const wc_field *field, const char *text, int64_t *
 wc_status wc_problem_parse_field(wc_problem *problem, size_t index, const char *text, wc_error *err)
 {
     const wc_field *field = &problem->kind->fields[index];
+    if (field->parse)
+        return field->parse(problem, text, err);
     if (field->choices)
         return parse_choice(field, text, &problem->field[index], err);
     int64_t value;
@@ -126,6 +128,8 @@ void wc_problem_format_field(const wc_problem *problem, size_t index, char *text
     const int64_t value = problem->field[index];
     if (value < 0)
         text[0] = '\0';
+    else if (problem->kind->fields[index].format)
+        problem->kind->fields[index].format(problem, text, size_bytes);
     else if (choices)
         snprintf(text, size_bytes, "%.*s", (int)strcspn(choices[value], "|"), choices[value]);
     else

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "model/plan.h"
+#include "model/size_list.h"
 
 enum { WC_MOST_FIELDS = 28, WC_MOST_LOWERINGS = 12, WC_MOST_MODES = 4, WC_MOST_EXTENTS = 16 };
 enum { WC_MOST_SHAPE_FEATURES = 40 };
@@ -14,20 +15,26 @@ enum { WC_FIELD_DTYPE }; /* the first field of every kind */
 enum { WC_REQUIRED = -2, WC_UNSET = -1 };
 #define WC_LARGEST_SIZE INT32_MAX
 
+typedef struct wc_problem wc_problem;
+
 typedef struct {
     const char *name;
     int64_t fallback, least, most;
     const char *const *choices; /* NULL for a number; else names as in wc_dtype_spellings, held as an index */
     bool is_minor;              /* shown only where the user gives it */
     bool is_adjustable;         /* --explain tries its other choices, or the size padded to a round number */
+    /* Optional, for a field whose text is neither a number nor one of `choices`. */
+    wc_status (*parse)(wc_problem *problem, const char *text, wc_error *err);
+    void (*format)(const wc_problem *problem, char *text, size_t size_bytes);
 } wc_field;
 
 typedef struct wc_kind wc_kind;
 
-typedef struct {
+struct wc_problem {
     const wc_kind *kind;
     int64_t field[WC_MOST_FIELDS];
-} wc_problem;
+    wc_size_list list; /* for a kind whose shape is a list of sizes */
+};
 
 /* One way to run a kind: a family of a library's kernels, or a kernel of ours. */
 typedef struct {
@@ -70,6 +77,8 @@ struct wc_kind {
     size_t (*extents)(const wc_problem *problem, float extents[WC_MOST_EXTENTS]);
     /* Optional: what the correction may learn from besides the extents and the plan. */
     size_t (*features)(const wc_problem *problem, float features[WC_MOST_SHAPE_FEATURES]);
+    /* Optional: more of them, from the chosen plan. With `features`, at most WC_MOST_SHAPE_FEATURES. */
+    size_t (*plan_features)(const wc_plan *plan, const wc_hardware *hardware, float *features);
     /* Optional: below 1000, and equal for problems of one type whose measurements vouch for each other. */
     unsigned (*variant)(const wc_problem *problem);
     /* Optional: equal for problems that cross-validation must keep together. Default: all fields but dtype.

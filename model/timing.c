@@ -119,6 +119,25 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
                                       [WC_BOUND_LAUNCH] = launch_us}};
 }
 
+/* An uneven launch lasts no less than its longest workgroup would alone. */
+static void await_longest(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
+                          wc_timing *timing)
+{
+    wc_launch longest = *launch;
+    longest.workgroups = 1;
+    longest.trips = launch->longest_trips;
+    longest.trip.matrix_flops *= launch->longest_trip_ratio;
+    longest.trip.vector_flops *= launch->longest_trip_ratio;
+    longest.trip.lds_bytes *= launch->longest_trip_ratio;
+    longest.memory_bytes = 0;
+    wc_timing alone;
+    time_grid(&longest, hardware, tuning, &alone);
+    const double launch_us = timing->term_us[WC_BOUND_LAUNCH];
+    const double alone_us = alone.time_us - launch_us, all_us = timing->time_us - launch_us;
+    timing->time_us = launch_us + sqrt(hypot(alone_us * alone_us, all_us * all_us));
+    timing->term_us[WC_BOUND_LATENCY] = wc_max(timing->term_us[WC_BOUND_LATENCY], alone_us);
+}
+
 void wc_time_launch(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
                     wc_timing *timing)
 {
@@ -126,6 +145,8 @@ void wc_time_launch(const wc_launch *launch, const wc_hardware *hardware, const 
         time_pass(launch, hardware, tuning, timing);
     else
         time_grid(launch, hardware, tuning, timing);
+    if (launch->longest_trips > 0 && isfinite(timing->time_us))
+        await_longest(launch, hardware, tuning, timing);
     if (launch->repeats == 1)
         return;
     timing->time_us *= launch->repeats;

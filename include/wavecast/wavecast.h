@@ -49,6 +49,10 @@ wc_status wc_validate(const wc_table *const *files, size_t file_count, const wc_
 wc_status wc_calibrate(const wc_table *const *files, size_t file_count, const wc_options *options,
                        wc_table **result, wc_error *err);
 
+/* Ranks the configurations of `kind`, such as "vbatched", for the problem in the options' fields: a row each,
+ * best first. Options: "device" or "cluster", "set", "physics", "output", "top", "table". */
+wc_status wc_tune(const char *kind, const wc_options *options, wc_table **result, wc_error *err);
+
 #ifdef __cplusplus
 }
 #endif

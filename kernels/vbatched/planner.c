@@ -94,10 +94,7 @@ wc_status wc_vbatched_summarise(const wc_vbatched_batch *batch, wc_vbatched_summ
     return WC_OK;
 }
 
-/* How one matrix is cut. A tile's sides are powers of two in units, and are held as their logarithms. */
-typedef struct {
-    int shift_m, shift_n, tiles_m, tiles_n, rank;
-} cut;
+typedef wc_vbatched_cut cut;
 
 static inline int log2_of(uint64_t value)
 {
@@ -133,13 +130,13 @@ static inline cut cut_matrix(const wc_vbatched_schedule *s, int m, int n, int de
     return c;
 }
 
-static void schedule_list(const wc_vbatched_batch *batch, const wc_vbatched_summary *summary,
-                          int compute_units, wc_vbatched_schedule *s)
+wc_vbatched_cut wc_vbatched_cut_matrix(const wc_vbatched_schedule *schedule, int m, int n, int k)
 {
-    const double slots = (double)compute_units * TILES_PER_CU;
-    const double cells = summary->cells / slots, work = summary->work / slots;
-    s->most_cells = s->config.off & WC_VBATCHED_OCCUPANCY || cells > 1024.0 ? 1024 : (int)cells;
-    s->most_tile_work = s->config.off & WC_VBATCHED_SPLIT_DOWN || work > 1e15 ? INT64_MAX : (int64_t)work;
+    return cut_matrix(schedule, m, n, k);
+}
+
+static void count_records(const wc_vbatched_batch *batch, wc_vbatched_schedule *s)
+{
     uint32_t counts[WC_VBATCHED_RANKS] = {0};
     for (size_t i = 0; i < batch->count; i++) {
         const wc_vbatched_matrix *x = &batch->matrices[i];
@@ -156,25 +153,42 @@ static void schedule_list(const wc_vbatched_batch *batch, const wc_vbatched_summ
     s->grid[1] = s->grid[2] = 1;
 }
 
+wc_status wc_vbatched_begin_schedule(const wc_vbatched_batch *batch, const wc_vbatched_summary *summary,
+                                     const wc_vbatched_config *config, const wc_vbatched_target *target,
+                                     wc_vbatched_schedule *schedule, wc_error *err)
+{
+    wc_vbatched_schedule s = {.config = config ? *config : wc_vbatched_select(batch, summary, target)};
+    const wc_status status = wc_vbatched_config_check(&s.config, batch, target, &s.family, err);
+    if (status != WC_OK)
+        return status;
+    /* Short matrices never reach the later buffers, and without them more workgroups fit. */
+    const int most_steps = (summary->most_k + s.family.tile_k - 1) / s.family.tile_k;
+    s.lds_bytes =
+        wc_vbatched_lds_bytes(s.family, batch->trans_a, batch->trans_b, smaller(s.config.stages, most_steps));
+    const unsigned off = s.config.magma_style ? ~0u : s.config.off;
+    const double slots = (double)target->compute_units * TILES_PER_CU;
+    const double cells = summary->cells / slots, work = summary->work / slots;
+    s.most_cells = off & WC_VBATCHED_OCCUPANCY || cells > 1024.0 ? 1024 : (int)cells;
+    s.most_tile_work = off & WC_VBATCHED_SPLIT_DOWN || work > 1e15 ? INT64_MAX : (int64_t)work;
+    s.config.off |= off & (WC_VBATCHED_EARLY_START - 1);
+    *schedule = s;
+    return WC_OK;
+}
+
 wc_status wc_vbatched_make_schedule(const wc_vbatched_batch *batch, const wc_vbatched_config *config,
                                     const wc_vbatched_target *target, wc_vbatched_schedule *schedule,
                                     wc_error *err)
 {
     wc_vbatched_summary summary;
+    wc_vbatched_schedule s;
     wc_status status = wc_vbatched_summarise(batch, &summary, err);
+    if (status == WC_OK)
+        status = wc_vbatched_begin_schedule(batch, &summary, config, target, &s, err);
     if (status != WC_OK)
         return status;
     if (summary.cells > (double)(1 << 26))
         return wc_fail(err, WC_ERR_INPUT, "the batch's C has %.3g blocks of 32 by 32, must be at most 2^26",
                        summary.cells);
-    wc_vbatched_schedule s = {.config = config ? *config : wc_vbatched_select(batch, &summary, target)};
-    status = wc_vbatched_config_check(&s.config, batch, target, &s.family, err);
-    if (status != WC_OK)
-        return status;
-    /* Short matrices never reach the later buffers, and without them more workgroups fit. */
-    const int most_steps = (summary.most_k + s.family.tile_k - 1) / s.family.tile_k;
-    s.lds_bytes =
-        wc_vbatched_lds_bytes(s.family, batch->trans_a, batch->trans_b, smaller(s.config.stages, most_steps));
     if (s.config.magma_style) {
         s.record_count = summary.matrices;
         s.grid[0] = (unsigned)((summary.most_m + s.family.tile_m - 1) / s.family.tile_m);
@@ -184,7 +198,7 @@ wc_status wc_vbatched_make_schedule(const wc_vbatched_batch *batch, const wc_vba
             return wc_fail(err, WC_ERR_INPUT, "n is %d, must be at most %d in the MAGMA-style scheme",
                            summary.most_n, MOST_GRID_Y * s.family.tile_n);
     } else {
-        schedule_list(batch, &summary, target->compute_units, &s);
+        count_records(batch, &s);
     }
     *schedule = s;
     return WC_OK;

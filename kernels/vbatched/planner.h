@@ -45,4 +45,16 @@ wc_status wc_vbatched_make_schedule(const wc_vbatched_batch *batch, const wc_vba
 void wc_vbatched_write_records(const wc_vbatched_batch *batch, const wc_vbatched_schedule *schedule,
                                wc_vbatched_tile *records);
 
+/* The two steps on which wc_vbatched_make_schedule rests, for a model that holds only a sample of a batch.
+ * The first reads no matrix, and leaves the grid and the records uncounted. */
+wc_status wc_vbatched_begin_schedule(const wc_vbatched_batch *batch, const wc_vbatched_summary *summary,
+                                     const wc_vbatched_config *config, const wc_vbatched_target *target,
+                                     wc_vbatched_schedule *schedule, wc_error *err);
+
+/* How one matrix is cut. A tile's sides are at most 2^shift units. */
+typedef struct {
+    int shift_m, shift_n, tiles_m, tiles_n, rank;
+} wc_vbatched_cut;
+wc_vbatched_cut wc_vbatched_cut_matrix(const wc_vbatched_schedule *schedule, int m, int n, int k);
+
 #endif

@@ -1,5 +1,6 @@
 #include "kernels/vbatched/sizes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -68,9 +69,28 @@ static wc_status append_row(void *context, const char *const *cells, wc_error *e
                   err);
 }
 
+static wc_status append_spelt(size_list *list, const char *text, wc_error *err)
+{
+    wc_status status = WC_OK;
+    for (const char *at = text; status == WC_OK; at++) {
+        char sizes[3][16];
+        int length = 0;
+        if (sscanf(at, "%15[0-9]x%15[0-9]x%15[0-9]%n", sizes[0], sizes[1], sizes[2], &length) != 3 ||
+            at[length] == 'x')
+            return wc_fail(err, WC_ERR_INPUT, "sizes is '%s', must be MxNxK, or several joined by +", text);
+        status = append_row(list, (const char *const[]){sizes[0], sizes[1], sizes[2], "", ""}, err);
+        at += length;
+        if (!*at)
+            break;
+    }
+    return status;
+}
+
 static wc_status append_file(size_list *list, const char *path, wc_error *err)
 {
-    if (strcmp(path, "-") == 0 || access(path, F_OK) == 0)
+    if (strchr(path, 'x') && !path[strspn(path, "0123456789x+")])
+        return append_spelt(list, path, err);
+    if (access(path, F_OK) == 0)
         return wc_csv_read_columns(path, file_columns, 3, append_row, list, err);
     wc_hint hint = {.wrong = path};
     for (int i = 0; wc_vbatched_size_names[i]; i++)

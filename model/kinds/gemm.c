@@ -24,7 +24,7 @@ static const wc_field fields[] = {
 wc_problem wc_gemm_problem(wc_dtype dtype, bool trans_a, bool trans_b, int64_t m, int64_t n, int64_t k,
                            int64_t batch)
 {
-    return (wc_problem){&wc_kind_gemm, {dtype, trans_a, trans_b, m, n, k, batch, 0}};
+    return (wc_problem){.kind = &wc_kind_gemm, .field = {dtype, trans_a, trans_b, m, n, k, batch, 0}};
 }
 
 static double flops(const wc_problem *problem)

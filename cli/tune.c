@@ -1,0 +1,27 @@
+#include "cli/command.h"
+
+static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_error *err)
+{
+    return wc_tune(arguments->operands[0], arguments->options, result, err);
+}
+
+static const wc_cli_flag flags[] = {
+    {"device", "D", "a preset or a device file"},
+    WC_CLI_SET_FLAG,
+    WC_CLI_PHYSICS_FLAG,
+    {"output", "OUT", "write the best; a kernel's go to 'wavecast-measure-BACKEND bench NAME --configs OUT'"},
+    {"top", "N", "keep the best N (a kernel's file gets 5)"},
+    {"table", NULL, "make the table from which the kernel chooses by itself"},
+    {0},
+};
+
+const wc_cli_command wc_cli_tune = {
+    .name = "tune",
+    .summary = "rank configurations by their predicted speed",
+    .usage = "  wavecast tune vbatched --device D sizes=FILE [key=value ...] [-o OUT.csv]\n",
+    .examples = "  wavecast tune vbatched --device mi210 dtype=f16 sizes=inception-4a batch=32 -o best.csv\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .flags = flags,
+    .run = run,
+};
