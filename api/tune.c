@@ -8,11 +8,13 @@ wc_status wc_tuner_open_device(const wc_options *options, wc_device **device, wc
 {
     const char *name = wc_options_get(options, "device");
     if (!name || wc_options_get(options, "cluster"))
-        return wc_fail(err, WC_ERR_INPUT, "a kernel is tuned for one device: give --device, and no --cluster");
+        return wc_fail(err, WC_ERR_INPUT,
+                       "a kernel is tuned for one device: give --device, and no --cluster");
     wc_device *opened = NULL;
     wc_status status = wc_device_open(name, options, &opened, err);
     if (!status && opened->class->estimate)
-        status = wc_fail(err, WC_ERR_INPUT, "%s is of class %s, and our kernels run on GPUs", name, opened->class->name);
+        status = wc_fail(err, WC_ERR_INPUT, "%s is of class %s, and our kernels run on GPUs", name,
+                         opened->class->name);
     if (status)
         wc_device_free(opened);
     else
@@ -20,7 +22,8 @@ wc_status wc_tuner_open_device(const wc_options *options, wc_device **device, wc
     return status;
 }
 
-wc_status wc_tuner_read_problem(const char *kind, const wc_options *options, wc_problem *problem, wc_error *err)
+wc_status wc_tuner_read_problem(const char *kind, const wc_options *options, wc_problem *problem,
+                                wc_error *err)
 {
     wc_table *table = NULL;
     wc_problem_rows rows;
@@ -68,8 +71,8 @@ static void put_candidates(wc_table *table, const wc_device *device, const wc_pr
     }
 }
 
-static wc_status write_best(const wc_device *device, const wc_problem *problem, const wc_candidate *candidates,
-                            size_t count, const char *path, wc_error *err)
+static wc_status write_best(const wc_device *device, const wc_problem *problem,
+                            const wc_candidate *candidates, size_t count, const char *path, wc_error *err)
 {
     wc_table *best = wc_table_new("");
     wc_output output;
@@ -95,7 +98,8 @@ wc_status wc_tuner_report(const wc_device *device, const wc_problem *problem, wc
         return wc_fail(err, WC_ERR_INPUT, "--top is '%.40s', must be a whole number of 1 or more", top_text);
     if (wc_options_field(options, "config"))
         return wc_fail(err, WC_ERR_INPUT, "tune chooses the config itself; 'wavecast predict' takes config=");
-    const wc_status status = wc_rank_candidates(device, problem, wc_tuner_mode(options), candidates, &count, err);
+    const wc_status status =
+        wc_rank_candidates(device, problem, wc_tuner_mode(options), candidates, &count, err);
     if (status)
         return status;
     const size_t best_count = (size_t)top < count ? (size_t)top : count;

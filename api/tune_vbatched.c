@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "model/kinds/vbatched.h"
 
-_Static_assert((int)WC_VBATCHED_CONFIG_BYTES <= (int)WC_CANDIDATE_NAME_BYTES, "a candidate holds a config's name");
+_Static_assert((int)WC_VBATCHED_CONFIG_BYTES <= (int)WC_CANDIDATE_NAME_BYTES,
+               "a candidate holds a config's name");
 
 static size_t list_candidates(const wc_device *device, const wc_problem *problem,
                               wc_candidate candidates[WC_VBATCHED_MOST_CONFIGS])
@@ -24,7 +25,8 @@ typedef struct {
     wc_text lines;
 } table_run;
 
-static wc_status add_point(table_run *run, wc_dtype dtype, const char *sizes, int max_dim, int batch, wc_error *err)
+static wc_status add_point(table_run *run, wc_dtype dtype, const char *sizes, int max_dim, int batch,
+                           wc_error *err)
 {
     wc_problem problem = wc_problem_blank(&wc_kind_vbatched);
     problem.field[WC_FIELD_DTYPE] = dtype;
@@ -56,7 +58,8 @@ static wc_status add_point(table_run *run, wc_dtype dtype, const char *sizes, in
     return WC_OK;
 }
 
-static wc_status make_table(const wc_device *device, const wc_options *options, wc_table *result, wc_error *err)
+static wc_status make_table(const wc_device *device, const wc_options *options, wc_table *result,
+                            wc_error *err)
 {
     static const wc_dtype dtypes[] = {WC_F16, WC_F32, WC_F64};
     if (wc_options_fields(options).count)

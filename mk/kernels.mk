@@ -47,6 +47,7 @@ endif
 ARCH ?= $(or $(addprefix sm_,$(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader \
   2>/dev/null | grep -E '^[0-9]+\.[0-9]$$' | tr -d .))),sm_90)
 CUDNN ?= $(call first_holding,include/cudnn.h,$(CUDNN_ROOT) $(CUDA) /usr)
+CUDNN := $(or $(CUDNN),$(if $(wildcard /usr/include/*-linux-gnu/cudnn.h),/usr))
 cuda_FOLDERS := $(wildcard $(CUDA)/lib64 $(CUDA)/lib $(addsuffix /lib,$(filter-out /usr $(CUDA),$(CUDNN))))
 cuda_HAS_BLAS := $(wildcard $(CUDA)/include/cublas_v2.h)
 cuda_FLAVOURS := NVIDIA

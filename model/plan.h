@@ -36,8 +36,8 @@ typedef struct {
     double store_bytes;                    /* per workgroup, after its loop */
     double memory_bytes;    /* the whole launch's, past L2 when the caches start cold: after reuse */
     double footprint_bytes; /* distinct bytes that the whole problem touches */
-    /* Where workgroups differ, the above are means. This is the longest one: its trips, and its work in a trip
-     * over the mean's. */
+    /* Where workgroups differ, the above are means. This is the longest one: its trips, and its work in a
+     * trip over the mean's. */
     double longest_trips, longest_trip_ratio;
 } wc_launch;
 

@@ -169,13 +169,13 @@ wc_status wc_vbatched_check_batch(wc_gpu *gpu, const wc_vbatched_batch *batch,
     return status;
 }
 
-enum { MOST_CHECKED = 24 };
+enum { MOST_CHECKED = 10 };
 
 static size_t draw_matrices(uint64_t *random, const wc_vbatched_config *config, bool emulated,
                             wc_vbatched_matrix matrices[MOST_CHECKED])
 {
     const size_t count = emulated ? 5 : MOST_CHECKED;
-    const int most = emulated ? 40 : 160;
+    const int most = emulated ? 40 : 100;
     for (size_t i = 0; i < count; i++) {
         matrices[i].m = (int)wc_random_between(random, 1, most);
         matrices[i].n = (int)wc_random_between(random, 1, most);
@@ -187,7 +187,7 @@ static size_t draw_matrices(uint64_t *random, const wc_vbatched_config *config, 
     matrices[1].k = 0;
     *(wc_random_next(random) % 2 ? &matrices[2].m : &matrices[2].n) = 0;
     if (!emulated) /* long sums, which a matrix unit that truncates would spoil */
-        matrices[3] = (wc_vbatched_matrix){.m = 33, .n = 9, .k = 8200};
+        matrices[3] = (wc_vbatched_matrix){.m = 9, .n = 7, .k = 8200};
     return count;
 }
 

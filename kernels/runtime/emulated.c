@@ -136,20 +136,13 @@ wc_status wc_gpu_occupancy(wc_gpu *gpu, const wc_kernel *kernel, int *groups_per
     return wc_gpu_wait(gpu, err);
 }
 
-wc_status wc_gpu_stage_begin(wc_gpu *gpu, size_t capacity_bytes, void **host, wc_error *err)
+wc_status wc_gpu_stage(wc_gpu *gpu, size_t size_bytes, void **memory, wc_error *err)
 {
     free(gpu->staged);
     gpu->staged = NULL;
-    const wc_status status = wc_gpu_alloc(gpu, capacity_bytes, &gpu->staged, err);
-    *host = gpu->staged;
+    const wc_status status = wc_gpu_alloc(gpu, size_bytes, &gpu->staged, err);
+    *memory = gpu->staged;
     return status;
-}
-
-wc_status wc_gpu_stage_send(wc_gpu *gpu, size_t size_bytes, const void **device, wc_error *err)
-{
-    (void)size_bytes;
-    *device = gpu->staged;
-    return wc_gpu_wait(gpu, err);
 }
 
 wc_status wc_gpu_time_us(wc_gpu *gpu, wc_gpu_timing timing, wc_gpu_work work, void *context, double *time_us,

@@ -37,11 +37,10 @@ wc_status wc_gpu_fill(wc_gpu *gpu, void *device, int byte, size_t size_bytes, wc
 wc_status wc_gpu_copy(wc_gpu *gpu, void *to_device, const void *from_device, size_t size_bytes,
                       wc_error *err);
 
-/* A table that changes from call to call, such as a plan. wc_gpu_stage_begin lends host memory to fill;
- * wc_gpu_stage_send copies its first bytes while earlier kernels still run, and gives the device's copy,
- * which is good for launches queued before the next wc_gpu_stage_begin. Not for use inside a graph. */
-wc_status wc_gpu_stage_begin(wc_gpu *gpu, size_t capacity_bytes, void **host, wc_error *err);
-wc_status wc_gpu_stage_send(wc_gpu *gpu, size_t size_bytes, const void **device, wc_error *err);
+/* Lends host memory that kernels can read, for a table that changes from call to call, such as a plan:
+ * queuing a copy would cost more than a small launch. It is good for the launches queued before the next
+ * call. Not for use inside a graph. */
+wc_status wc_gpu_stage(wc_gpu *gpu, size_t size_bytes, void **memory, wc_error *err);
 
 /* Queues one call of whatever is timed. */
 typedef wc_status (*wc_gpu_work)(void *context, wc_error *err);

@@ -39,16 +39,11 @@ static wc_status create_streams(wc_gpu *gpu, const wc_gpu_options *options, wc_e
         status = wc_native_check(NATIVE(StreamCreate)(&gpu->stream), "creating a stream", err);
     if (status != WC_OK)
         return status;
-    wc_native_status native = NATIVE(StreamCreateWithFlags)(&gpu->copy_stream, NATIVE(StreamNonBlocking));
-    if (native == NATIVE(Success))
-        native = NATIVE(EventCreate)(&gpu->started);
+    wc_native_status native = NATIVE(EventCreate)(&gpu->started);
     if (native == NATIVE(Success))
         native = NATIVE(EventCreate)(&gpu->stopped);
-    for (int i = 0; i < WC_STAGE_SLOTS && native == NATIVE(Success); i++) {
-        native = NATIVE(EventCreateWithFlags)(&gpu->slots[i].copied, NATIVE(EventDisableTiming));
-        if (native == NATIVE(Success))
-            native = NATIVE(EventCreateWithFlags)(&gpu->slots[i].released, NATIVE(EventDisableTiming));
-    }
+    for (int i = 0; i < 2 && native == NATIVE(Success); i++)
+        native = NATIVE(EventCreateWithFlags)(&gpu->released[i], NATIVE(EventDisableTiming));
     return wc_native_check(native, "creating events", err);
 }
 
@@ -96,13 +91,11 @@ static void destroy_event(wc_native_event event)
         (void)NATIVE(EventDestroy)(event);
 }
 
-static void empty_slot(wc_gpu *gpu, wc_stage_slot *slot)
+static void empty_slot(wc_stage_slot *slot)
 {
     if (slot->host)
         wc_native_unpin(slot->host);
-    wc_gpu_free(gpu, slot->device);
-    slot->host = slot->device = NULL;
-    slot->capacity_bytes = 0;
+    *slot = (wc_stage_slot){0};
 }
 
 void wc_gpu_close(wc_gpu *gpu)
@@ -110,15 +103,12 @@ void wc_gpu_close(wc_gpu *gpu)
     if (!gpu)
         return;
     (void)NATIVE(StreamSynchronize)(gpu->stream);
-    for (int i = 0; i < WC_STAGE_SLOTS; i++) {
-        empty_slot(gpu, &gpu->slots[i]);
-        destroy_event(gpu->slots[i].copied);
-        destroy_event(gpu->slots[i].released);
-    }
+    for (int i = 0; i < WC_STAGE_SLOTS; i++)
+        empty_slot(&gpu->slots[i]);
+    destroy_event(gpu->released[0]);
+    destroy_event(gpu->released[1]);
     destroy_event(gpu->started);
     destroy_event(gpu->stopped);
-    if (gpu->copy_stream)
-        (void)NATIVE(StreamDestroy)(gpu->copy_stream);
     if (gpu->stream && gpu->owns_stream)
         (void)NATIVE(StreamDestroy)(gpu->stream);
     wc_native_release_partition(gpu);
@@ -219,48 +209,24 @@ wc_status wc_gpu_occupancy(wc_gpu *gpu, const wc_kernel *kernel, int *groups_per
     return wc_native_check(native, kernel->name, err);
 }
 
-static wc_status grow_slot(wc_gpu *gpu, wc_stage_slot *slot, size_t capacity_bytes, wc_error *err)
+wc_status wc_gpu_stage(wc_gpu *gpu, size_t size_bytes, void **memory, wc_error *err)
 {
-    empty_slot(gpu, slot);
-    wc_status status =
-        wc_native_check(wc_native_pin(&slot->host, capacity_bytes), "pinning host memory", err);
-    if (status == WC_OK)
-        status = wc_gpu_alloc(gpu, capacity_bytes, &slot->device, err);
-    if (status == WC_OK)
-        slot->capacity_bytes = capacity_bytes;
-    return status;
-}
-
-wc_status wc_gpu_stage_begin(wc_gpu *gpu, size_t capacity_bytes, void **host, wc_error *err)
-{
-    /* One event guards half of the ring, since recording one costs about as much as planning a small batch.
+    /* One event guards half of the ring, since recording one costs as much as planning a small batch.
      * Entering a half marks the other's launches, and waits for those of the half's own last turn. */
     enum { HALF = WC_STAGE_SLOTS / 2 };
     gpu->slot = (gpu->slot + 1) % WC_STAGE_SLOTS;
     wc_stage_slot *slot = &gpu->slots[gpu->slot];
     wc_native_status native = NATIVE(Success);
     if (gpu->slot % HALF == 0) {
-        native = NATIVE(EventRecord)(gpu->slots[HALF - gpu->slot].released, gpu->stream);
+        native = NATIVE(EventRecord)(gpu->released[1 - gpu->slot / HALF], gpu->stream);
         if (native == NATIVE(Success))
-            native = NATIVE(EventSynchronize)(slot->released);
+            native = NATIVE(EventSynchronize)(gpu->released[gpu->slot / HALF]);
     }
-    wc_status status = wc_native_check(native, "waiting for an earlier launch", err);
-    if (status == WC_OK && slot->capacity_bytes < capacity_bytes)
-        status = grow_slot(gpu, slot, 2 * capacity_bytes, err);
-    if (status == WC_OK)
-        *host = slot->host;
-    return status;
-}
-
-wc_status wc_gpu_stage_send(wc_gpu *gpu, size_t size_bytes, const void **device, wc_error *err)
-{
-    const wc_stage_slot *slot = &gpu->slots[gpu->slot];
-    wc_native_status native = NATIVE(MemcpyAsync)(slot->device, slot->host, size_bytes,
-                                                  NATIVE(MemcpyHostToDevice), gpu->copy_stream);
-    if (native == NATIVE(Success))
-        native = NATIVE(EventRecord)(slot->copied, gpu->copy_stream);
-    if (native == NATIVE(Success))
-        native = NATIVE(StreamWaitEvent)(gpu->stream, slot->copied, 0);
-    *device = slot->device;
-    return wc_native_check(native, "sending a plan to the card", err);
+    if (native == NATIVE(Success) && slot->capacity_bytes < size_bytes) {
+        empty_slot(slot);
+        native = wc_native_pin(&slot->host, 2 * size_bytes);
+        slot->capacity_bytes = native == NATIVE(Success) ? 2 * size_bytes : 0;
+    }
+    *memory = slot->host;
+    return wc_native_check(native, "preparing host memory for a plan", err);
 }

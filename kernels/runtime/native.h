@@ -20,18 +20,17 @@ typedef NATIVE(Event_t) wc_native_event;
 enum { WC_STAGE_SLOTS = 8, WC_PREPARED_KERNELS = 64 };
 
 typedef struct {
-    void *host, *device;
+    void *host;
     size_t capacity_bytes;
-    wc_native_event copied, released;
 } wc_stage_slot;
 
 struct wc_gpu {
     wc_gpu_facts facts;
     wc_flavour flavour;
-    wc_native_stream stream, copy_stream;
+    wc_native_stream stream;
     bool owns_stream, starts_early;
     void *partition; /* CUDA's green context, when held to some of the compute units */
-    wc_native_event started, stopped;
+    wc_native_event started, stopped, released[2];
     wc_stage_slot slots[WC_STAGE_SLOTS];
     int slot;
     const void *prepared[WC_PREPARED_KERNELS]; /* kernels lately allowed all of the LDS */

@@ -92,6 +92,8 @@ wc_status wc_gpu_time_us(wc_gpu *gpu, wc_gpu_timing timing, wc_gpu_work work, vo
     timed_run run = {gpu, work, context, 1, NULL};
     double times_us[RUNS] = {0.0};
     wc_status status = work(context, err);
+    for (int i = 1; timing == WC_TIME_STREAM && i < WC_STAGE_SLOTS && status == WC_OK; i++)
+        status = work(context, err); /* a slot is allocated on its first use */
     if (status == WC_OK)
         status = time_run(&run, &times_us[0], err);
     if (status == WC_OK && timing == WC_TIME_ROUGH)

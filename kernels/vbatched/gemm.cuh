@@ -105,8 +105,9 @@ template <typename Shape, int GROUPS, bool TRANS_A, bool TRANS_B> struct gemm {
             return;
         }
         /* The matrix unit truncates its sums, so each step's are added in true f32. A lone block is cut
-         * into two chains, which overlap. */
-        const int chain_slices = units_m * units_n == 1 ? slices / 2 : slices;
+         * into short chains, which overlap. */
+        const int chain_slices = units_m * units_n == 1 ? 2 : slices;
+        static_assert(size != 4 || slices % 2 == 0, "the last chain ends with the step");
         result partial[most_n][most_m] = {};
         WC_UNROLL
         for (int slice = 0; slice < slices; slice++) {
@@ -173,45 +174,60 @@ template <typename Shape, int GROUPS, bool TRANS_A, bool TRANS_B> struct gemm {
     static WC_DEVICE void wait_for_oldest_copy(int stages)
     {
         static_assert(WC_VBATCHED_MOST_STAGES == 4, "the count of pending copies is part of the instruction");
+        wc_copy_wait<2>();
+        if (stages <= 3)
+            wc_copy_wait<1>();
         if (stages <= 2)
             wc_copy_wait<0>();
-        else if (stages == 3)
-            wc_copy_wait<1>();
-        else
-            wc_copy_wait<2>();
     }
 
-    /* The first trips only fetch, and the last only multiply. */
+    static WC_DEVICE void fetch(panel_a &a, panel_b &b, int base, int k_left, int least_whole_k)
+    {
+        if (k_left >= least_whole_k) {
+            a.fetch_whole(base);
+            b.fetch_whole(base + panel_a::bytes);
+        } else if (k_left > 0) {
+            a.fetch_any(base, k_left);
+            b.fetch_any(base + panel_a::bytes, k_left);
+        }
+        wc_copy_commit();
+    }
+
+    static WC_DEVICE void deposit(const panel_a &a, const panel_b &b, int base)
+    {
+        a.deposit(base);
+        b.deposit(base + panel_a::bytes);
+    }
+
     static WC_DEVICE void accumulate(quarter &q, const wc_vbatched_tile &tile, int stages)
     {
         panel_a a(tile.a, tile.lda, tile.m);
         panel_b b(tile.b, tile.ldb, tile.n);
-        const int steps = (int)(((unsigned)tile.k + tile_k - 1) / tile_k), ring_bytes = stages * stage_bytes;
+        const int least_whole_k = a.has_whole_chunks() && b.has_whole_chunks() ? tile_k : INT32_MAX;
+        const int first_base = lds_origin(), last_base = first_base + (stages - 1) * stage_bytes;
         const int ahead = WC_WAVE_SIZE == 32 ? stages - 1 : 1;
-        int fetch_base = 0, multiply_base = 0, k_left = tile.k;
+        int k_left = tile.k;
+        wc_wait_for_earlier_kernels();
+        if (tile.k == 0)
+            return;
         WC_NO_UNROLL
-        for (int step = -ahead; step < steps; step++, k_left -= tile_k) {
-            wc_vector_work(12);
-            if (step >= 0) {
-                wait_for_oldest_copy(stages);
-                wc_barrier();
-            }
-            if (k_left > 0) {
-                a.fetch(fetch_base, k_left);
-                b.fetch(fetch_base + panel_a::bytes, k_left);
-            }
-            wc_copy_commit();
-            if (step >= 0) {
-                multiply_any(q, multiply_base);
-                multiply_base = multiply_base + stage_bytes == ring_bytes ? 0 : multiply_base + stage_bytes;
-            }
+        for (int step = 0; step < ahead; step++, k_left -= tile_k)
+            fetch(a, b, first_base + step * stage_bytes, k_left, least_whole_k);
+        deposit(a, b, first_base);
+        WC_NO_UNROLL
+        for (int base = first_base, free_base = last_base; k_left > -ahead * tile_k; k_left -= tile_k) {
+            wc_vector_work(10);
+            wait_for_oldest_copy(stages);
+            wc_barrier();
+            fetch(a, b, free_base, k_left, least_whole_k);
+            multiply_any(q, base);
             if (WC_WAVE_SIZE == 64 && k_left > 0) {
-                if (stages == 1 && step >= 0)
+                if (stages == 1)
                     wc_barrier();
-                a.deposit(fetch_base);
-                b.deposit(fetch_base + panel_a::bytes);
+                deposit(a, b, free_base);
             }
-            fetch_base = fetch_base + stage_bytes == ring_bytes ? 0 : fetch_base + stage_bytes;
+            free_base = base;
+            base = base == last_base ? first_base : base + stage_bytes;
         }
     }
 
@@ -301,18 +317,36 @@ template <typename Shape, int GROUPS, bool TRANS_A, bool TRANS_B> struct gemm {
         }
     }
 
-    static WC_DEVICE wc_vbatched_tile load_record(const wc_vbatched_tile *record)
+    /* Every read of host memory crosses the bus, so there one request serves the whole workgroup. */
+    static WC_DEVICE wc_vbatched_tile load_record(const wc_vbatched_tile *record, bool on_host)
     {
-        wc_pack<wc_bytes16, sizeof *record / 16> parts;
+        constexpr int count = sizeof *record / 16;
+        wc_pack<wc_bytes16, count> parts;
+        if (on_host) {
+            const int offset = 16 * wc_thread_id();
+            if (wc_thread_id() < count)
+                wc_lds_store(offset, wc_global_load<wc_bytes16>((const char *)record + offset));
+            wc_barrier();
+            WC_UNROLL
+            for (int i = 0; i < count; i++)
+                parts.at[i] = wc_lds_load<wc_bytes16>(16 * i);
+            wc_barrier();
+        } else {
+            WC_UNROLL
+            for (int i = 0; i < count; i++)
+                parts.at[i] = wc_global_load<wc_bytes16>((const char *)record + 16 * i);
+        }
+#if defined(__HIP_DEVICE_COMPILE__) /* into scalar registers, so that branches on it are scalar too */
         WC_UNROLL
-        for (int i = 0; i < (int)sizeof *record / 16; i++)
-            parts.at[i] = wc_global_load<wc_bytes16>((const char *)record + 16 * i);
+        for (int i = 0; i < 4 * count; i++)
+            parts.at[i / 4].at[i % 4] = __builtin_amdgcn_readfirstlane(parts.at[i / 4].at[i % 4]);
+#endif
         return wc_bit_cast<wc_vbatched_tile>(parts);
     }
 
     static WC_DEVICE void run(const params &p)
     {
-        wc_vbatched_tile tile = load_record(p.tiles + wc_group_id(p.magma_style ? 2 : 0));
+        wc_vbatched_tile tile = load_record(p.tiles + wc_group_id(p.magma_style ? 2 : 0), p.tiles_on_host);
         quarter q = {0, 0, most_m, most_n, {}};
         wc_vector_work(60);
         if (p.magma_style) {
@@ -332,7 +366,6 @@ template <typename Shape, int GROUPS, bool TRANS_A, bool TRANS_B> struct gemm {
         }
         q.first_m = (wc_wave_id() & 1) * 16 * q.units_m;
         q.first_n = (wc_wave_id() >> 1) * 16 * q.units_n;
-        wc_wait_for_earlier_kernels();
         accumulate(q, tile, p.stages);
         wc_barrier();
         store(p, q, tile);

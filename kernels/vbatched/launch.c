@@ -1,4 +1,4 @@
-/* The batched GEMM's public calls: plan, send the plan, launch. */
+/* The batched GEMM's public calls: plan and launch. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -31,8 +31,8 @@ wc_kernel wc_vbatched_kernel(const wc_vbatched_batch *batch, const wc_vbatched_s
 wc_vbatched_params wc_vbatched_params_of(const wc_vbatched_batch *batch, const wc_vbatched_schedule *schedule,
                                          const wc_vbatched_tile *records)
 {
-    return (wc_vbatched_params){records, batch->alpha, batch->beta, schedule->config.stages,
-                                schedule->config.magma_style};
+    return (wc_vbatched_params){
+        records, batch->alpha, batch->beta, schedule->config.stages, schedule->config.magma_style, false};
 }
 
 static wc_status start_plan(wc_gpu *gpu, const wc_vbatched_batch *batch, const wc_vbatched_config *config,
@@ -74,14 +74,13 @@ wc_status wc_vbatched_gemm(wc_gpu *gpu, const wc_vbatched_batch *batch, const wc
         return status;
     const size_t size_bytes = plan.schedule.record_count * sizeof(wc_vbatched_tile);
     void *records = NULL;
-    const void *sent = NULL;
-    status = wc_gpu_stage_begin(gpu, size_bytes, &records, err);
+    status = wc_gpu_stage(gpu, size_bytes, &records, err);
     if (status != WC_OK)
         return status;
     wc_vbatched_write_records(batch, &plan.schedule, records);
-    status = wc_gpu_stage_send(gpu, size_bytes, &sent, err);
-    plan.params.tiles = sent;
-    return status == WC_OK ? wc_vbatched_plan_run(&plan, err) : status;
+    plan.params.tiles = records;
+    plan.params.tiles_on_host = true;
+    return wc_vbatched_plan_run(&plan, err);
 }
 
 static wc_status upload_records(const wc_vbatched_batch *batch, wc_vbatched_plan *plan, wc_error *err)

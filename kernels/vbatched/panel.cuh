@@ -22,6 +22,48 @@ WC_DEVICE char *global_pointer(uint64_t address)
 #endif
 }
 
+#if defined(__CUDACC__)
+/* ptxas would work the LDS window's address out again at every use, from a slow special register, and branch
+ * around every copy. A lone workgroup's step is all latency, so the main loop holds whole addresses, whose
+ * origin comes through a shuffle, and predicates its copies. */
+WC_DEVICE int lds_origin()
+{
+    return wc_shuffle((int)wc_lds_address(0), 0);
+}
+
+WC_DEVICE int offset_of(int address)
+{
+    return address - (int)wc_lds_address(0);
+}
+
+WC_DEVICE void copy_if(bool wanted, int address, const void *source)
+{
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(address),
+        "l"(source), "r"((int)wanted));
+}
+
+#define WC_LDS_ELEMENT(T, address) (*(const T *)__cvta_shared_to_generic((unsigned)(address)))
+#else
+WC_DEVICE int lds_origin()
+{
+    return 0;
+}
+
+WC_DEVICE int offset_of(int address)
+{
+    return address;
+}
+
+WC_DEVICE void copy_if(bool wanted, int address, const void *source WC_SITE)
+{
+    if (wanted)
+        wc_copy_async<16>(address, source, 16 WC_PASS_SITE);
+}
+
+#define WC_LDS_ELEMENT(T, address) wc_lds_load<T>(address)
+#endif
+
 /* Shape has the element type and `family()`. OUTER is the tile's size across k. */
 template <typename Shape, int OUTER, bool ALONG_K> struct panel {
     typedef typename Shape::element T;
@@ -82,9 +124,9 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
         return wc_max(wc_min((ALONG_K ? k_left : outer) - first_element(), chunk_elements), 0);
     }
 
-    WC_DEVICE bool whole_chunks(int k_left) const
+    WC_DEVICE bool has_whole_chunks() const
     {
-        return aligned && k_left >= tile_k && (ALONG_K || (outer & (chunk_elements - 1)) == 0);
+        return aligned && (ALONG_K || (outer & (chunk_elements - 1)) == 0);
     }
 
     WC_DEVICE chunk gather(int pass, int count) const
@@ -102,26 +144,29 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
     }
 
 #if WC_WAVE_SIZE == 32
-    /* Starts the next step's copy to LDS at `base`. */
-    WC_DEVICE void fetch(int base, int k_left)
+    /* Both start the next step's copy to LDS at `base`. The first is for a full step of whole chunks. */
+    WC_DEVICE void fetch_whole(int base)
     {
-        wc_vector_work(3 * passes);
-        if (whole_chunks(k_left)) {
+        wc_vector_work(2 * passes);
+        WC_UNROLL
+        for (int pass = 0; pass < passes; pass++)
+            copy_if(in_tile(pass), base + lds_offset(pass), source(pass));
+        advance();
+    }
+
+    WC_DEVICE void fetch_any(int base, int k_left)
+    {
+        wc_vector_work(9 * passes);
+        if (aligned) {
             WC_UNROLL
             for (int pass = 0; pass < passes; pass++)
                 if (in_tile(pass))
-                    wc_copy_async<16>(base + lds_offset(pass), source(pass));
-        } else if (aligned) {
-            wc_vector_work(6 * passes);
-            WC_UNROLL
-            for (int pass = 0; pass < passes; pass++)
-                if (in_tile(pass))
-                    wc_copy_async<16>(base + lds_offset(pass), source(pass),
+                    wc_copy_async<16>(offset_of(base + lds_offset(pass)), source(pass),
                                       valid_elements(pass, k_left) * size);
         } else {
             WC_NO_UNROLL
             for (int pass = 0; pass < passes && in_tile(pass); pass++)
-                fetch_unaligned(base + lds_offset(pass), pass, valid_elements(pass, k_left));
+                fetch_unaligned(offset_of(base + lds_offset(pass)), pass, valid_elements(pass, k_left));
         }
         advance();
     }
@@ -151,11 +196,11 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
         const int row = lane % 8, outer_half = FIRST ? lane / 8 % 2 : lane / 16;
         const int k_half = FIRST ? lane / 16 : lane / 8 % 2;
         if constexpr (ALONG_K && size <= 4) {
-            return wc_lds_load_matrices<fragment>(base + (first_outer + 8 * outer_half + row) * pitch +
-                                                  32 * slice + 16 * k_half);
+            return wc_lds_load_matrices<fragment>(
+                offset_of(base + (first_outer + 8 * outer_half + row) * pitch + 32 * slice + 16 * k_half));
         } else if constexpr (size == 2) {
-            return wc_lds_load_matrices<fragment, true>(base + (16 * slice + 8 * k_half + row) * pitch +
-                                                        (first_outer + 8 * outer_half) * size);
+            return wc_lds_load_matrices<fragment, true>(offset_of(
+                base + (16 * slice + 8 * k_half + row) * pitch + (first_outer + 8 * outer_half) * size));
         } else {
             fragment values;
             WC_UNROLL
@@ -163,7 +208,7 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
                 const int i = first_outer + (FIRST ? layout::a_row(lane, slot) : layout::b_col(lane, slot));
                 const int k = slice * slice_k + (FIRST ? layout::a_k(lane, slot) : layout::b_k(lane, slot));
                 values.at[slot] =
-                    wc_lds_load<T>(base + (ALONG_K ? i * pitch + k * size : k * pitch + i * size));
+                    WC_LDS_ELEMENT(T, base + (ALONG_K ? i * pitch + k * size : k * pitch + i * size));
             }
             return values;
         }
@@ -172,22 +217,24 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
     /* With no asynchronous copy, the next step waits in registers while this one is multiplied. */
     chunk held[passes];
 
-    WC_DEVICE void fetch(int, int k_left)
+    WC_DEVICE void fetch_whole(int)
     {
         wc_vector_work(3 * passes);
-        if (whole_chunks(k_left)) {
-            WC_UNROLL
-            for (int pass = 0; pass < passes; pass++)
-                held[pass] = wc_global_load_if<chunk>(in_tile(pass), source(pass));
-        } else {
-            wc_vector_work(6 * passes);
-            WC_UNROLL
-            for (int pass = 0; pass < passes; pass++) {
-                const int count = in_tile(pass) ? valid_elements(pass, k_left) : 0;
-                held[pass] = aligned && count == chunk_elements ? wc_global_load<chunk>(source(pass))
-                             : count                            ? gather(pass, count)
-                                                                : chunk{};
-            }
+        WC_UNROLL
+        for (int pass = 0; pass < passes; pass++)
+            held[pass] = wc_global_load_if<chunk>(in_tile(pass), source(pass));
+        advance();
+    }
+
+    WC_DEVICE void fetch_any(int, int k_left)
+    {
+        wc_vector_work(9 * passes);
+        WC_UNROLL
+        for (int pass = 0; pass < passes; pass++) {
+            const int count = in_tile(pass) ? valid_elements(pass, k_left) : 0;
+            held[pass] = aligned && count == chunk_elements ? wc_global_load<chunk>(source(pass))
+                         : count ? gather(pass, count)
+                                 : chunk{};
         }
         advance();
     }

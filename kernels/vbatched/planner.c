@@ -1,7 +1,11 @@
 #include "kernels/vbatched/planner.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "kernels/vbatched/config.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
     UNIT = WC_VBATCHED_UNIT,
@@ -66,21 +70,25 @@ wc_status wc_vbatched_summarise(const wc_vbatched_batch *batch, wc_vbatched_summ
                        (int)batch->type);
     if (batch->count && !batch->matrices)
         return wc_fail(err, WC_ERR_INPUT, "matrices is NULL, and count is %zu", batch->count);
+    /* Planning competes with a launch of a few microseconds, so this loop only gathers bits and sums. */
+    const bool trans_a = batch->trans_a, trans_b = batch->trans_b;
+    const int depth_mask = batch->alpha == 0.0 ? 0 : -1;
     wc_vbatched_summary s = {0};
-    for (size_t i = 0; i < batch->count; i++) {
-        const wc_vbatched_matrix *x = &batch->matrices[i];
-        const uintptr_t address_bits = (uintptr_t)x->a | (uintptr_t)x->b | (uintptr_t)x->c;
-        const bool suspect = (unsigned)(x->m | x->n | x->k) >= LARGEST_SIZE || x->ldc < x->m ||
-                             x->lda < (batch->trans_a ? x->k : x->m) ||
-                             x->ldb < (batch->trans_b ? x->n : x->k) || !x->a || !x->b || !x->c ||
-                             (address_bits & (batch->type - 1));
-        if (suspect && check_matrix(batch, i, err) != WC_OK)
-            return WC_ERR_INPUT;
-        if (!x->m || !x->n)
+    uint64_t address_bits = 0, null_bits = 0;
+    unsigned size_bits = 0, short_bits = 0;
+    for (const wc_vbatched_matrix *x = batch->matrices; x != batch->matrices + batch->count; x++) {
+        const unsigned m = (unsigned)x->m, n = (unsigned)x->n, k = (unsigned)x->k;
+        size_bits |= m | n | k;
+        short_bits |= ((unsigned)x->ldc - m) | ((unsigned)x->lda - (trans_a ? k : m)) |
+                      ((unsigned)x->ldb - (trans_b ? n : k)) | (unsigned)(x->lda | x->ldb | x->ldc);
+        address_bits |= (uintptr_t)x->a | (uintptr_t)x->b | (uintptr_t)x->c;
+        null_bits |= ((uint64_t)(uintptr_t)x->a - 1) | ((uint64_t)(uintptr_t)x->b - 1) |
+                     ((uint64_t)(uintptr_t)x->c - 1);
+        if (!m || !n)
             continue;
-        const int depth = depth_of(batch, x);
+        const int depth = x->k & depth_mask;
         const double cells = (double)((int64_t)units_of(x->m) * units_of(x->n));
-        const double work = cells * (depth + STORE_DEPTH);
+        const double work = cells * ((double)depth + STORE_DEPTH);
         s.matrices++;
         s.cells += cells;
         s.work += work;
@@ -89,6 +97,11 @@ wc_status wc_vbatched_summarise(const wc_vbatched_batch *batch, wc_vbatched_summ
         s.most_n = larger(s.most_n, x->n);
         s.most_k = larger(s.most_k, depth);
     }
+    const bool is_suspect =
+        size_bits >= LARGEST_SIZE || short_bits >> 31 || null_bits >> 63 || address_bits % batch->type;
+    for (size_t i = 0; is_suspect && i < batch->count; i++)
+        if (check_matrix(batch, i, err) != WC_OK)
+            return WC_ERR_INPUT;
     s.mean_side = s.matrices ? s.mean_side / s.work : 0.0;
     *summary = s;
     return WC_OK;
@@ -101,14 +114,27 @@ static inline int log2_of(uint64_t value)
     return 63 - __builtin_clzll(value);
 }
 
-static inline cut cut_matrix(const wc_vbatched_schedule *s, int m, int n, int depth)
+/* Four ranks to a doubling of a tile's work: a counting sort, and fine enough to shorten the tail. */
+ALWAYS_INLINE int rank_of(const wc_vbatched_schedule *s, int64_t work)
+{
+    const float rounded = (float)work;
+    uint32_t bits;
+    memcpy(&bits, &rounded, sizeof bits);
+    const int quarters = (int)(bits >> 21) - 4 * (127 + log2_of(STORE_DEPTH));
+    return s->is_sorted ? larger(WC_VBATCHED_RANKS - 1 - quarters, 0) : 0;
+}
+
+/* The callers' loops are compiled once for unit tiles, which small batches use, and once for any. */
+ALWAYS_INLINE cut cut_matrix(const wc_vbatched_schedule *s, bool unit_tiles, int m, int n, int depth)
 {
     const int units_m = units_of(m), units_n = units_of(n);
     const int64_t cell_work = depth + STORE_DEPTH;
-    cut c = {log2_of((unsigned)s->family.tile_m / UNIT), log2_of((unsigned)s->family.tile_n / UNIT), 0, 0, 0};
+    if (unit_tiles)
+        return (cut){0, 0, units_m, units_n, rank_of(s, cell_work)};
+    cut c = {s->shift_m, s->shift_n, 0, 0, 0};
     if (!(s->config.off & WC_VBATCHED_OCCUPANCY)) {
-        c.shift_m = smaller(c.shift_m, log2_of(2 * (unsigned)units_m - 1));
-        c.shift_n = smaller(c.shift_n, log2_of(2 * (unsigned)units_n - 1));
+        c.shift_m = smaller(c.shift_m, (units_m > 1) + (units_m > 2));
+        c.shift_n = smaller(c.shift_n, (units_n > 1) + (units_n > 2));
     }
     for (int shift = c.shift_m + c.shift_n;
          shift > 0 && (1 << shift > s->most_cells || cell_work << shift > s->most_tile_work); shift--) {
@@ -119,32 +145,36 @@ static inline cut cut_matrix(const wc_vbatched_schedule *s, int m, int n, int de
     }
     c.tiles_m = ((units_m - 1) >> c.shift_m) + 1;
     c.tiles_n = ((units_n - 1) >> c.shift_n) + 1;
-    if (!(s->config.off & WC_VBATCHED_SORT_UP)) {
-        /* Four ranks to a doubling of the tile's work: a counting sort, and fine enough to shorten the tail.
-         */
-        const uint64_t work =
-            (uint64_t)(cell_work * smaller(units_m, 1 << c.shift_m) * smaller(units_n, 1 << c.shift_n));
-        const int doublings = log2_of(work), quarter = (int)(work >> (doublings - 2)) & 3;
-        c.rank = larger(WC_VBATCHED_RANKS - 1 - 4 * (doublings - log2_of(STORE_DEPTH)) - quarter, 0);
-    }
+    c.rank = rank_of(s, cell_work * smaller(units_m, 1 << c.shift_m) * smaller(units_n, 1 << c.shift_n));
     return c;
 }
 
 wc_vbatched_cut wc_vbatched_cut_matrix(const wc_vbatched_schedule *schedule, int m, int n, int k)
 {
-    return cut_matrix(schedule, m, n, k);
+    return cut_matrix(schedule, false, m, n, k);
 }
 
-static void count_records(const wc_vbatched_batch *batch, wc_vbatched_schedule *s)
+ALWAYS_INLINE void count_by_rank(const wc_vbatched_batch *batch, const wc_vbatched_schedule *s,
+                                 bool unit_tiles, uint32_t *restrict counts)
 {
-    uint32_t counts[WC_VBATCHED_RANKS] = {0};
-    for (size_t i = 0; i < batch->count; i++) {
-        const wc_vbatched_matrix *x = &batch->matrices[i];
+    const int depth_mask = batch->alpha == 0.0 ? 0 : -1;
+    for (const wc_vbatched_matrix *x = batch->matrices; x != batch->matrices + batch->count; x++) {
         if (!x->m || !x->n)
             continue;
-        const cut c = cut_matrix(s, x->m, x->n, depth_of(batch, x));
+        const cut c = cut_matrix(s, unit_tiles, x->m, x->n, x->k & depth_mask);
         counts[c.rank] += (uint32_t)(c.tiles_m * c.tiles_n);
     }
+}
+
+static void count_records(const wc_vbatched_batch *batch, double cells, wc_vbatched_schedule *s)
+{
+    uint32_t counts[WC_VBATCHED_RANKS] = {0};
+    if (s->shift_m || s->shift_n)
+        count_by_rank(batch, s, false, counts);
+    else if (s->is_sorted)
+        count_by_rank(batch, s, true, counts);
+    else
+        counts[0] = (uint32_t)cells;
     for (int rank = 0; rank < WC_VBATCHED_RANKS; rank++) {
         s->first_record[rank] = (uint32_t)s->record_count;
         s->record_count += counts[rank];
@@ -166,8 +196,12 @@ wc_status wc_vbatched_begin_schedule(const wc_vbatched_batch *batch, const wc_vb
     s.lds_bytes =
         wc_vbatched_lds_bytes(s.family, batch->trans_a, batch->trans_b, smaller(s.config.stages, most_steps));
     const unsigned off = s.config.magma_style ? ~0u : s.config.off;
-    const double slots = (double)target->compute_units * TILES_PER_CU;
-    const double cells = summary->cells / slots, work = summary->work / slots;
+    const double cells = summary->cells / target->compute_units / TILES_PER_CU;
+    const double work = summary->work / target->compute_units;
+    s.shift_m = log2_of((unsigned)s.family.tile_m / UNIT);
+    s.shift_n = log2_of((unsigned)s.family.tile_n / UNIT);
+    /* Unit tiles of one step all take the same time. */
+    s.is_sorted = !(off & WC_VBATCHED_SORT_UP) && (most_steps > 1 || s.shift_m || s.shift_n);
     s.most_cells = off & WC_VBATCHED_OCCUPANCY || cells > 1024.0 ? 1024 : (int)cells;
     s.most_tile_work = off & WC_VBATCHED_SPLIT_DOWN || work > 1e15 ? INT64_MAX : (int64_t)work;
     s.config.off |= off & (WC_VBATCHED_EARLY_START - 1);
@@ -198,7 +232,7 @@ wc_status wc_vbatched_make_schedule(const wc_vbatched_batch *batch, const wc_vba
             return wc_fail(err, WC_ERR_INPUT, "n is %d, must be at most %d in the MAGMA-style scheme",
                            summary.most_n, MOST_GRID_Y * s.family.tile_n);
     } else {
-        count_records(batch, &s);
+        count_records(batch, summary.cells, &s);
     }
     *schedule = s;
     return WC_OK;
@@ -209,70 +243,85 @@ typedef struct {
     int units, longer_tiles;
 } side;
 
-static inline side divide_side(int size, int tiles, int shift, bool flexible)
+ALWAYS_INLINE side divide_side(int size, int tiles, int shift, bool flexible)
 {
     const int units = units_of(size);
     if (!flexible)
         return (side){1 << shift, 0};
-    return tiles == 1 ? (side){units, 0} : (side){units / tiles, units % tiles};
+    if (tiles <= 2) /* spares most matrices a division */
+        return (side){units >> (tiles - 1), units & (tiles - 1)};
+    return (side){units / tiles, units % tiles};
 }
 
-static inline wc_vbatched_tile *write_tiles(const wc_vbatched_batch *batch, wc_vbatched_tile whole, cut c,
-                                            bool flexible, wc_vbatched_tile *to)
+ALWAYS_INLINE int32_t side_field(int size_left, int units)
+{
+    return smaller(size_left, units * UNIT) | units << WC_VBATCHED_UNITS_SHIFT;
+}
+
+ALWAYS_INLINE void write_tiles(const wc_vbatched_batch *batch, const wc_vbatched_tile *whole, cut c,
+                               bool flexible, wc_vbatched_tile *restrict to)
 {
     const uint64_t bytes = batch->type;
-    const uint64_t a_step = batch->trans_a ? (uint64_t)whole.lda * bytes : bytes;
-    const uint64_t b_step = batch->trans_b ? bytes : (uint64_t)whole.ldb * bytes;
-    const side rows = divide_side(whole.m, c.tiles_m, c.shift_m, flexible);
-    const side columns = divide_side(whole.n, c.tiles_n, c.shift_n, flexible);
+    const uint64_t a_step = batch->trans_a ? (uint64_t)whole->lda * bytes : bytes;
+    const uint64_t b_step = batch->trans_b ? bytes : (uint64_t)whole->ldb * bytes;
+    const side rows = divide_side(whole->m, c.tiles_m, c.shift_m, flexible);
+    const side columns = divide_side(whole->n, c.tiles_n, c.shift_n, flexible);
     for (int j = 0, column = 0; j < c.tiles_n; j++) {
         const int units_n = columns.units + (j < columns.longer_tiles);
-        for (int i = 0, row = 0; i < c.tiles_m; i++) {
+        for (int i = 0, row = 0; i < c.tiles_m; i++, to++) {
             const int units_m = rows.units + (i < rows.longer_tiles);
-            *to++ = (wc_vbatched_tile){
-                whole.a + (uint64_t)row * a_step,
-                whole.b + (uint64_t)column * b_step,
-                whole.c + ((uint64_t)row + (uint64_t)column * (uint64_t)whole.ldc) * bytes,
-                whole.lda,
-                whole.ldb,
-                whole.ldc,
-                whole.k,
-                smaller(whole.m - row, units_m * UNIT) | units_m << WC_VBATCHED_UNITS_SHIFT,
-                smaller(whole.n - column, units_n * UNIT) | units_n << WC_VBATCHED_UNITS_SHIFT,
-            };
+            *to = *whole;
+            to->a = whole->a + (uint64_t)row * a_step;
+            to->b = whole->b + (uint64_t)column * b_step;
+            to->c = whole->c + ((uint64_t)row + (uint64_t)column * (uint64_t)whole->ldc) * bytes;
+            to->m = side_field(whole->m - row, units_m);
+            to->n = side_field(whole->n - column, units_n);
             row += units_m * UNIT;
         }
         column += units_n * UNIT;
     }
-    return to;
+}
+
+ALWAYS_INLINE wc_vbatched_tile whole_matrix(const wc_vbatched_matrix *x, int depth)
+{
+    return (wc_vbatched_tile){(uintptr_t)x->a, (uintptr_t)x->b, (uintptr_t)x->c, x->m,  x->n,
+                              depth,           x->lda,          x->ldb,          x->ldc};
+}
+
+ALWAYS_INLINE void write_list(const wc_vbatched_batch *batch, const wc_vbatched_schedule *s, bool unit_tiles,
+                              wc_vbatched_tile *restrict records)
+{
+    const bool flexible = !unit_tiles && !(s->config.off & WC_VBATCHED_FLEXIBLE);
+    const int depth_mask = batch->alpha == 0.0 ? 0 : -1;
+    uint32_t next_record[WC_VBATCHED_RANKS];
+    memcpy(next_record, s->first_record, sizeof next_record);
+    for (const wc_vbatched_matrix *x = batch->matrices; x != batch->matrices + batch->count; x++) {
+        if (!x->m || !x->n)
+            continue;
+        const cut c = cut_matrix(s, unit_tiles, x->m, x->n, x->k & depth_mask);
+        wc_vbatched_tile *to = records + next_record[c.rank];
+        next_record[c.rank] += (uint32_t)(c.tiles_m * c.tiles_n);
+        if (c.tiles_m * c.tiles_n > 1) {
+            const wc_vbatched_tile whole = whole_matrix(x, x->k & depth_mask);
+            write_tiles(batch, &whole, c, flexible, to);
+            continue;
+        }
+        *to = whole_matrix(x, x->k & depth_mask);
+        to->m = x->m | divide_side(x->m, 1, c.shift_m, flexible).units << WC_VBATCHED_UNITS_SHIFT;
+        to->n = x->n | divide_side(x->n, 1, c.shift_n, flexible).units << WC_VBATCHED_UNITS_SHIFT;
+    }
 }
 
 void wc_vbatched_write_records(const wc_vbatched_batch *batch, const wc_vbatched_schedule *schedule,
                                wc_vbatched_tile *records)
 {
-    /* Copies, so that the compiler knows that the stores below leave them alone. */
-    const wc_vbatched_batch b = *batch;
-    wc_vbatched_schedule s = *schedule;
-    const bool flexible = !(s.config.off & WC_VBATCHED_FLEXIBLE);
-    for (size_t i = 0; i < b.count; i++) {
-        const wc_vbatched_matrix *x = &b.matrices[i];
-        if (!x->m || !x->n)
-            continue;
-        const wc_vbatched_tile whole = {(uintptr_t)x->a,
-                                        (uintptr_t)x->b,
-                                        (uintptr_t)x->c,
-                                        x->lda,
-                                        x->ldb,
-                                        x->ldc,
-                                        depth_of(&b, x),
-                                        x->m,
-                                        x->n};
-        if (s.config.magma_style) {
-            *records++ = whole;
-            continue;
-        }
-        const cut c = cut_matrix(&s, x->m, x->n, whole.k);
-        const wc_vbatched_tile *end = write_tiles(&b, whole, c, flexible, records + s.first_record[c.rank]);
-        s.first_record[c.rank] = (uint32_t)(end - records);
+    if (schedule->config.magma_style) {
+        for (const wc_vbatched_matrix *x = batch->matrices; x != batch->matrices + batch->count; x++)
+            if (x->m && x->n)
+                *records++ = whole_matrix(x, depth_of(batch, x));
+    } else if (schedule->shift_m || schedule->shift_n) {
+        write_list(batch, schedule, false, records);
+    } else {
+        write_list(batch, schedule, true, records);
     }
 }

@@ -32,7 +32,8 @@ typedef struct {
     size_t record_count;
     unsigned grid[3];
     /* For wc_vbatched_write_records. */
-    int most_cells;
+    int shift_m, shift_n, most_cells;
+    bool is_sorted;
     int64_t most_tile_work;
     uint32_t first_record[WC_VBATCHED_RANKS];
 } wc_vbatched_schedule;

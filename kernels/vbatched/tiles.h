@@ -26,18 +26,14 @@ enum { WC_VBATCHED_WAVES = 4, WC_VBATCHED_UNIT = 32, WC_VBATCHED_MOST_STAGES = 4
     X(32, 2, 64, 64, 32, 6, 80)                                                                              \
     X(32, 2, 64, 64, 64, 4, 96)                                                                              \
     X(32, 2, 128, 64, 64, 3, 168)                                                                            \
-    X(32, 2, 128, 128, 32, 2, 240)                                                                           \
     X(32, 2, 128, 128, 64, 2, 240)                                                                           \
     X(32, 4, 32, 32, 32, 8, 64)                                                                              \
     X(32, 4, 32, 32, 64, 5, 80)                                                                              \
-    X(32, 4, 64, 64, 16, 4, 128)                                                                             \
     X(32, 4, 64, 64, 32, 4, 128)                                                                             \
     X(32, 4, 128, 64, 32, 2, 240)                                                                            \
     X(32, 8, 32, 32, 16, 8, 64)                                                                              \
     X(32, 8, 32, 32, 32, 6, 80)                                                                              \
-    X(32, 8, 64, 64, 8, 4, 128)                                                                              \
     X(32, 8, 64, 64, 16, 3, 168)                                                                             \
-    X(32, 8, 128, 64, 16, 2, 240)                                                                            \
     X(64, 2, 32, 32, 64, 6, 48)                                                                              \
     X(64, 2, 64, 64, 64, 3, 96)                                                                              \
     X(64, 2, 128, 128, 32, 2, 168)                                                                           \
@@ -88,8 +84,8 @@ WC_TILE_FUNCTION int wc_vbatched_lds_bytes(wc_vbatched_family f, bool trans_a, b
 /* One workgroup's work, whole in itself so that the kernel waits for one load only before it starts. */
 typedef struct {
     uint64_t a, b, c; /* addresses of the tile's corner */
-    int32_t lda, ldb, ldc, k;
-    int32_t m, n; /* see WC_VBATCHED_UNITS_SHIFT */
+    int32_t m, n;     /* see WC_VBATCHED_UNITS_SHIFT */
+    int32_t k, lda, ldb, ldc;
 } wc_vbatched_tile;
 
 /* In a list of tiles, m and n hold the size in their low bits and the units to multiply above them. In the
@@ -100,7 +96,7 @@ typedef struct {
     const wc_vbatched_tile *tiles;
     double alpha, beta;
     int stages;
-    bool magma_style;
+    bool magma_style, tiles_on_host;
 } wc_vbatched_params;
 
 #endif

@@ -13,8 +13,9 @@
 static wc_status parse_sizes(wc_problem *problem, const char *text, wc_error *err)
 {
     if (strlen(text) >= sizeof problem->list.source)
-        return wc_fail(err, WC_ERR_INPUT, "sizes is '%.40s...', must be under %zu characters: put a list in a file",
-                       text, sizeof problem->list.source);
+        return wc_fail(err, WC_ERR_INPUT,
+                       "sizes is '%.40s...', must be under %zu characters: put a list in a file", text,
+                       sizeof problem->list.source);
     snprintf(problem->list.source, sizeof problem->list.source, "%s", text);
     FIELD(SIZES) = (int64_t)(wc_hash(WC_HASH_SEED, text, strlen(text)) >> 1);
     return WC_OK;
@@ -46,8 +47,10 @@ bool wc_vbatched_config_of(const wc_problem *problem, wc_vbatched_config *config
 {
     int members[MEMBERS];
     for (int i = 0; i < MEMBERS; i++)
-        members[i] = FIELD(CONFIG) < 0 ? 0 : (int)(FIELD(CONFIG) >> (MEMBER_BITS * i) & ((1 << MEMBER_BITS) - 1));
-    *config = (wc_vbatched_config){members[0], members[1], members[2], members[3], (unsigned)members[4], members[5]};
+        members[i] =
+            FIELD(CONFIG) < 0 ? 0 : (int)(FIELD(CONFIG) >> (MEMBER_BITS * i) & ((1 << MEMBER_BITS) - 1));
+    *config = (wc_vbatched_config){members[0], members[1],           members[2],
+                                   members[3], (unsigned)members[4], members[5]};
     return FIELD(CONFIG) >= 0;
 }
 
@@ -69,13 +72,15 @@ static const wc_field fields[] = {
     [WC_VBATCHED_FIELD_MAX_DIM] = {"max_dim", WC_UNSET, 1, WC_VBATCHED_LARGEST_DRAWN, .is_minor = true},
     [WC_VBATCHED_FIELD_BATCH] = {"batch", 1, 1, WC_VBATCHED_MOST_MATRICES, .is_minor = true},
     [WC_VBATCHED_FIELD_SEED] = {"seed", 1, 0, 1 << 20, .is_minor = true},
-    [WC_VBATCHED_FIELD_CONFIG] = {"config", WC_UNSET, .is_minor = true, .parse = parse_config, .format = format_config},
+    [WC_VBATCHED_FIELD_CONFIG] = {"config", WC_UNSET, .is_minor = true, .parse = parse_config,
+                                  .format = format_config},
     {0}};
 
 wc_vbatched_target wc_vbatched_target_for(const wc_hardware *hardware)
 {
-    return (wc_vbatched_target){(int)hardware->cu.wave_size, (int)hardware->compute_units,
-                                (size_t)wc_max(hardware->lds.size_kb * WC_KIB - hardware->lds.reserved_bytes, 0)};
+    return (wc_vbatched_target){
+        (int)hardware->cu.wave_size, (int)hardware->compute_units,
+        (size_t)wc_max(hardware->lds.size_kb * WC_KIB - hardware->lds.reserved_bytes, 0)};
 }
 
 wc_vbatched_batch wc_vbatched_batch_of(const wc_problem *problem)
@@ -90,13 +95,16 @@ static wc_status complete(wc_problem *problem, wc_error *err)
 {
     const wc_dtype dtype = wc_problem_dtype(problem);
     if (dtype != WC_F16 && dtype != WC_F32 && dtype != WC_F64)
-        return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', must be f16, f32 or f64 for vbatched", wc_dtype_name(dtype));
-    const wc_vbatched_recipe recipe = {problem->list.source, (int)FIELD(MAX_DIM), (int)FIELD(BATCH), (int)FIELD(SEED)};
+        return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', must be f16, f32 or f64 for vbatched",
+                       wc_dtype_name(dtype));
+    const wc_vbatched_recipe recipe = {problem->list.source, (int)FIELD(MAX_DIM), (int)FIELD(BATCH),
+                                       (int)FIELD(SEED)};
     const int name = wc_vbatched_size_name_index(recipe.sizes);
     if (name >= 0 && name < WC_VBATCHED_FIRST_INCEPTION && recipe.max_dim < 0)
         return wc_fail(err, WC_ERR_INPUT, "sizes=%s needs 'max_dim', which is missing", recipe.sizes);
     if (name < 0 && recipe.batch != 1)
-        return wc_fail(err, WC_ERR_INPUT, "batch is %d, must be 1 for a list of sizes: give the file a count column",
+        return wc_fail(err, WC_ERR_INPUT,
+                       "batch is %d, must be 1 for a list of sizes: give the file a count column",
                        recipe.batch);
     wc_vbatched_batch batch = wc_vbatched_batch_of(problem);
     wc_vbatched_matrix *matrices = NULL;
@@ -117,16 +125,19 @@ static double flops(const wc_problem *problem)
 
 static double least_bytes(const wc_problem *problem)
 {
-    return (problem->list.input_elements + problem->list.output_elements) * wc_dtype_bytes(wc_problem_dtype(problem));
+    return (problem->list.input_elements + problem->list.output_elements) *
+           wc_dtype_bytes(wc_problem_dtype(problem));
 }
 
-static bool schedule_for(const wc_problem *problem, const wc_hardware *hardware, wc_vbatched_schedule *schedule)
+static bool schedule_for(const wc_problem *problem, const wc_hardware *hardware,
+                         wc_vbatched_schedule *schedule)
 {
     const wc_vbatched_batch batch = wc_vbatched_batch_of(problem);
     const wc_vbatched_target target = wc_vbatched_target_for(hardware);
     wc_vbatched_config config;
     const bool is_given = wc_vbatched_config_of(problem, &config);
-    return !wc_vbatched_begin_schedule(&batch, &problem->list.summary, is_given ? &config : NULL, &target, schedule, NULL);
+    return !wc_vbatched_begin_schedule(&batch, &problem->list.summary, is_given ? &config : NULL, &target,
+                                       schedule, NULL);
 }
 
 /* The 32-lane kernels need the matrix instructions that came with TF32. */
@@ -150,8 +161,10 @@ static tile_sums sum_tiles(const wc_size_list *list, const wc_vbatched_schedule 
     for (const wc_size_sample *x = list->samples; x < list->samples + list->sample_count; x++) {
         const wc_vbatched_cut cut = wc_vbatched_cut_matrix(schedule, x->m, x->n, x->k);
         const double tiles_m = cut.tiles_m, tiles_n = cut.tiles_n, count = x->count;
-        const double units_m = is_flexible ? wc_ceil(x->m / (double)WC_VBATCHED_UNIT) : cut.tiles_m << cut.shift_m;
-        const double units_n = is_flexible ? wc_ceil(x->n / (double)WC_VBATCHED_UNIT) : cut.tiles_n << cut.shift_n;
+        const double units_m =
+            is_flexible ? wc_ceil(x->m / (double)WC_VBATCHED_UNIT) : cut.tiles_m << cut.shift_m;
+        const double units_n =
+            is_flexible ? wc_ceil(x->n / (double)WC_VBATCHED_UNIT) : cut.tiles_n << cut.shift_n;
         const double trips = wc_max(wc_ceil(x->k / (double)schedule->family.tile_k), 1);
         sums.tiles += count * tiles_m * tiles_n;
         sums.trips += count * tiles_m * tiles_n * trips;
@@ -180,7 +193,8 @@ static void describe_trip(wc_launch *launch, const wc_vbatched_family *family, d
     if (family->wave_size == 32 && launch->dtype == WC_F32) {
         launch->dtype = WC_TF32;
         launch->trip.matrix_flops = 3 * product_flops;
-        instructions += 2 * 2 * unit * sides * depth + unit * unit * cells; /* the splits, and the true sums */
+        instructions +=
+            2 * 2 * unit * sides * depth + unit * unit * cells; /* the splits, and the true sums */
     } else if (hardware->matrix_flops_per_cycle[launch->dtype] > 0) {
         launch->trip.matrix_flops = product_flops;
     } else {
@@ -190,10 +204,12 @@ static void describe_trip(wc_launch *launch, const wc_vbatched_family *family, d
     }
     /* An instruction takes the issue slot of one f32 FMA. */
     const double own_rate = hardware->vector_flops_per_cycle[launch->dtype];
-    launch->trip.vector_flops += 2 * instructions * (own_rate > 0 ? own_rate / hardware->vector_flops_per_cycle[WC_F32] : 1);
+    launch->trip.vector_flops +=
+        2 * instructions * (own_rate > 0 ? own_rate / hardware->vector_flops_per_cycle[WC_F32] : 1);
 }
 
-static void lower(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                  wc_plan *plan)
 {
     (void)tuning;
     wc_vbatched_schedule schedule;
@@ -207,7 +223,8 @@ static void lower(const wc_problem *problem, const wc_hardware *hardware, const 
     if (schedule.config.magma_style) {
         /* An idle workgroup reads its record and leaves, which costs a fraction of a working one's start. */
         const double grid = wc_ceil(list->summary.most_m / (double)family->tile_m) *
-                            wc_ceil(list->summary.most_n / (double)family->tile_n) * (double)list->summary.matrices;
+                            wc_ceil(list->summary.most_n / (double)family->tile_n) *
+                            (double)list->summary.matrices;
         workgroups += 0.4 * wc_max(grid - sums.tiles, 0);
     }
     wc_launch *launch = &plan->launches[plan->count++];
@@ -243,13 +260,15 @@ static void adjust_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuni
     tuning->value[WC_P_quantisation] = 0.4;
 }
 
-static const wc_lowering tile_list = {.name = "tile_list", .accepts = accepts, .lower = lower, .adjust_defaults = adjust_defaults};
+static const wc_lowering tile_list = {
+    .name = "tile_list", .accepts = accepts, .lower = lower, .adjust_defaults = adjust_defaults};
 static const wc_lowering *const lowerings[] = {&tile_list, NULL};
 
 static size_t extents(const wc_problem *problem, float out[WC_MOST_EXTENTS])
 {
     const wc_vbatched_summary *s = &problem->list.summary;
-    const double sizes[] = {(double)s->matrices, s->cells, s->work, s->mean_side, s->most_k + 1, s->work / s->cells};
+    const double sizes[] = {(double)s->matrices, s->cells,      s->work,
+                            s->mean_side,        s->most_k + 1, s->work / s->cells};
     for (size_t i = 0; i < WC_COUNT(sizes); i++)
         out[i] = wc_log2(sizes[i]);
     return WC_COUNT(sizes);
@@ -293,7 +312,8 @@ static size_t plan_features(const wc_plan *plan, const wc_hardware *hardware, fl
 /* Every configuration and type of one list of sizes falls on the same side of a cross-validation. */
 static uint64_t layer_hash(const wc_problem *problem)
 {
-    return wc_hash(WC_HASH_SEED, &FIELD(SIZES), (WC_VBATCHED_FIELD_CONFIG - WC_VBATCHED_FIELD_SIZES) * sizeof(int64_t));
+    return wc_hash(WC_HASH_SEED, &FIELD(SIZES),
+                   (WC_VBATCHED_FIELD_CONFIG - WC_VBATCHED_FIELD_SIZES) * sizeof(int64_t));
 }
 
 const wc_kind wc_kind_vbatched = {
