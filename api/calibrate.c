@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/measured_card.h"
 #include "api/row_estimator.h"
 #include "base/file.h"
 #include "calibrate/report.h"
@@ -55,8 +56,8 @@ static wc_status add_file(calibration_run *run, const wc_table *file, wc_error *
         status = wc_problem_rows_time_us(&rows, row, &time_us, err);
         is_mixed |=
             strcmp(wc_table_cell(file, row, device_column), wc_table_cell(file, 0, device_column)) != 0;
-        if (status || isnan(time_us))
-            untimed++;
+        if (status || isnan(time_us)) /* a microbenchmark has a value instead */
+            untimed += strcmp(wc_table_cell(file, row, rows.kind_column), "micro") != 0;
         else
             status = add_row(run, &rows, row, time_us, &unrunnable, err);
     }
@@ -126,15 +127,17 @@ static wc_status write_file(const calibration_run *run, const char *path, wc_err
     return status;
 }
 
-static wc_status open_device(calibration_run *run, const wc_table *first_file, wc_error *err)
+static wc_status open_device(calibration_run *run, const wc_table *const *files, size_t file_count,
+                             wc_error *err)
 {
     const char *name = wc_options_get(run->options, "device");
     if (!name)
-        name = wc_table_get(first_file, 0, "device");
+        name = wc_table_get(files[0], 0, "device");
     if (!name[0])
         return wc_fail(err, WC_ERR_INPUT,
                        "no device is named: give --device, a preset or a file to start from");
-    const wc_status status = wc_device_open(name, run->options, &run->device, err);
+    const wc_status status =
+        wc_device_open_measured(name, files, file_count, run->options, &run->device, err);
     if (!status && run->device->class->estimate)
         return wc_fail(err, WC_ERR_INPUT, "%s is of class %s, and only GPUs are calibrated from kernel times",
                        name, run->device->class->name);
@@ -156,7 +159,7 @@ wc_status wc_calibrate(const wc_table *const *files, size_t file_count, const wc
     if (!status)
         status = wc_output_probe(path, err);
     if (!status)
-        status = open_device(&run, files[0], err);
+        status = open_device(&run, files, file_count, err);
     for (size_t i = 0; !status && i < file_count; i++)
         status = add_file(&run, files[i], err);
     if (!status)

@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/hpl_rows.h"
 #include "api/row_estimator.h"
@@ -51,7 +52,7 @@ static wc_status compare_file(wc_row_estimator *estimator, const wc_table *file,
         wc_row_estimate answer;
         status = wc_problem_rows_time_us(&estimator->rows, row, &measured_us, err);
         if (status || isnan(measured_us))
-            untimed++;
+            untimed += strcmp(wc_table_cell(file, row, estimator->rows.kind_column), "micro") != 0;
         else if (!(status = wc_row_estimator_run(estimator, row, &answer, err)))
             status = add_row(groups, &answer, measured_us, err);
     }

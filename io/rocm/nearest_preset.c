@@ -8,9 +8,12 @@
 #include "io/description.h"
 #include "io/log_lines.h"
 
-/* 0x90a for gfx90a. Targets outside gfx9 have no MFMA, so they rank with the oldest. */
+/* 0x90a for gfx90a, and 90 for sm_90. Targets outside gfx9 have no MFMA, so they rank with the oldest. */
 static double generation(const char *arch)
 {
+    const char *capability = wc_after_prefix(arch, "sm_");
+    if (capability)
+        return (double)strtol(capability, NULL, 10);
     const char *digits = wc_after_prefix(arch, "gfx9");
     return digits && strlen(digits) == 2 ? (double)strtol(digits, NULL, 16) : 0;
 }
@@ -34,7 +37,8 @@ wc_status wc_nearest_preset_find(const char *arch, const char *vendor, double co
         const double distance =
             1e9 * !has_same_arch + 1e6 * (strcmp(wc_settings_text(&facts, "vendor", ""), vendor) != 0) +
             1e3 * fabs(generation(own_arch) - generation(arch)) + fmin(fabs(own_units - compute_units), 999);
-        if (wc_after_prefix(own_arch, "gfx") && distance < least_distance) {
+        if (wc_after_prefix(own_arch, strcmp(vendor, "nvidia") == 0 ? "sm_" : "gfx") &&
+            distance < least_distance) {
             least_distance = distance;
             best = (wc_nearest_preset){preset->name, has_same_arch, own_units == compute_units};
         }
