@@ -169,14 +169,14 @@ static wc_problem attention_problem(step *at)
     /* The kernel writes batch x queries x heads x size. */
     if (at->output->shape.rank == 4)
         at->order = (wc_axis_order){{0, 2, 1, 3}};
-    return (wc_problem){&wc_kind_attention,
-                        {dtype == WC_TF32            ? WC_F32
-                         : wc_dtype_bytes(dtype) < 2 ? WC_F16
-                                                     : dtype,
-                         WC_ATTENTION_FORWARD, node->attention.batch, node->attention.heads,
-                         node->attention.kv_heads, node->attention.queries, node->attention.keys,
-                         node->attention.head_size,
-                         node->attention.is_causal && node->attention.queries > 1}};
+    return (wc_problem){.kind = &wc_kind_attention,
+                        .field = {dtype == WC_TF32            ? WC_F32
+                                  : wc_dtype_bytes(dtype) < 2 ? WC_F16
+                                                              : dtype,
+                                  WC_ATTENTION_FORWARD, node->attention.batch, node->attention.heads,
+                                  node->attention.kv_heads, node->attention.queries, node->attention.keys,
+                                  node->attention.head_size,
+                                  node->attention.is_causal && node->attention.queries > 1}};
 }
 
 static wc_problem map_problem(step *at)
@@ -229,12 +229,13 @@ static wc_problem pool_problem(step *at)
     const int64_t even_pad = 2 * pad < r && 2 * pad < s ? pad : 0;
     const int64_t height =
         last ? even_size(input->size[last + 1], output->size[last + 1], r, stride, even_pad) : 1;
-    return (wc_problem){&wc_kind_pool,
-                        {wc_storage_dtype(at->output->dtype),
-                         at->node->op == WC_OP_MAX_POOL ? WC_POOL_MAX : WC_POOL_AVERAGE,
-                         take_image(at, false), input->size[0] * depth, input->size[1], height,
-                         even_size(input->size[last + 2], output->size[last + 2], s, stride, even_pad), r, s,
-                         stride, even_pad}};
+    return (wc_problem){
+        .kind = &wc_kind_pool,
+        .field = {wc_storage_dtype(at->output->dtype),
+                  at->node->op == WC_OP_MAX_POOL ? WC_POOL_MAX : WC_POOL_AVERAGE, take_image(at, false),
+                  input->size[0] * depth, input->size[1], height,
+                  even_size(input->size[last + 2], output->size[last + 2], s, stride, even_pad), r, s, stride,
+                  even_pad}};
 }
 
 /* A sum reads its input as it lies; softmax and norms need it in plain order. */

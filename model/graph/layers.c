@@ -44,15 +44,15 @@ static int64_t whole(double count)
 
 wc_problem wc_flat_problem(wc_elementwise_op op, wc_dtype dtype, double elements, size_t inputs)
 {
-    return (wc_problem){
-        &wc_kind_elementwise,
-        {wc_storage_dtype(dtype), op, WC_CONV_NCHW, whole(elements), 1, 1, (int64_t)inputs, WC_UNSET}};
+    return (wc_problem){.kind = &wc_kind_elementwise,
+                        .field = {wc_storage_dtype(dtype), op, WC_CONV_NCHW, whole(elements), 1, 1,
+                                  (int64_t)inputs, WC_UNSET}};
 }
 
 wc_problem wc_reduction_problem(wc_reduction_op op, wc_dtype dtype, double outer, double length, double inner)
 {
-    return (wc_problem){&wc_kind_reduction,
-                        {wc_storage_dtype(dtype), op, whole(outer), whole(length), whole(inner)}};
+    return (wc_problem){.kind = &wc_kind_reduction,
+                        .field = {wc_storage_dtype(dtype), op, whole(outer), whole(length), whole(inner)}};
 }
 
 void wc_choose_algorithm(const wc_execution *execution, wc_problem *conv)
