@@ -3,7 +3,7 @@
 
 #include "api/gpu_simulation.h"
 #include "kernels/winograd/schedule.h"
-#include "model/kinds/conv.h"
+#include "model/kinds/conv_fused_winograd.h"
 #include "sim/gpu/cache.h"
 #include "sim/gpu/recorded.h"
 
@@ -27,8 +27,9 @@ static int registers_of(const state *self, const wc_kernel *kernel)
     const wc_hardware *hardware = self->run.machine->hardware;
     if (!kernel->lds_bytes)
         return HELPER_REGISTERS;
-    const double waves = ceil(self->schedule.config.min_groups * kernel->threads / (4.0 * kernel->wave_size));
-    return (int)fmin(fmin(floor(512 / waves / 8) * 8, 255), hardware->cu.most_registers);
+    if (self->schedule.pass == WC_WINOGRAD_BACKWARD_WEIGHT)
+        return (int)fmin(WC_WINOGRAD_GRADIENT_REGISTERS, hardware->cu.most_registers);
+    return self->schedule.config.registers;
 }
 
 static wc_status launch(void *context, const wc_kernel *kernel, const int grid[3], const void *params,
@@ -114,7 +115,7 @@ wc_status wc_simulate_winograd(const wc_simulation *simulation, wc_table *result
     if (!status)
         status =
             wc_winograd_schedule_make(&layer, (wc_winograd_pass)problem.field[WC_CONV_DIRECTION], config,
-                                      flavour, (int)machine.hardware->compute_units, &self.schedule, err);
+                                      flavour, wc_winograd_card_from(machine.hardware), &self.schedule, err);
     if (!status)
         status = run_pass(&self, &problem, err);
     if (!status) {

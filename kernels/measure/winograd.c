@@ -24,8 +24,7 @@ static void add_if_runnable(wc_gpu *gpu, wc_winograd_config config, int without,
 {
     config.without |= without;
     if (list->count < WC_WINOGRAD_MOST_CONFIGS &&
-        WC_WAVE_PICK(wc_winograd_kernel, wc_gpu_flavour(gpu))(&config, false).entry &&
-        (size_t)wc_winograd_lds_bytes(config) <= wc_gpu_facts_of(gpu)->lds_bytes_per_group)
+        wc_winograd_can_run(config, wc_gpu_flavour(gpu), wc_winograd_card_of(wc_gpu_facts_of(gpu))))
         wc_winograd_config_name(&config, list->names[list->count++]);
 }
 
@@ -39,12 +38,8 @@ wc_winograd_names wc_winograd_runnable(wc_gpu *gpu, int element_bytes, wc_winogr
     for (int i = 0; (config = wc_winograd_config_at(wave_size, element_bytes, i)) != NULL; i++) {
         if (ablated || !config->without)
             add_if_runnable(gpu, *config, 0, &list);
-        if (ablated && i == 0) {
-            add_if_runnable(gpu, *config, WC_WINOGRAD_LAYOUT, &list);
+        if (ablated && (i == 0 || config->without == WC_WINOGRAD_BUILT_IN))
             add_if_runnable(gpu, *config, WC_WINOGRAD_PADDING, &list);
-        }
-        if (ablated && config->without == WC_WINOGRAD_BUILT_IN)
-            add_if_runnable(gpu, *config, WC_WINOGRAD_LAYOUT | WC_WINOGRAD_PADDING, &list);
     }
     return list;
 }

@@ -210,8 +210,8 @@ static wc_status read_request(const wc_session *session, request *r, wc_error *e
     r->one_layer |= session->emulated;
     wc_winograd_schedule unused; /* refuses a bad layer before its tensors are allocated */
     return wc_winograd_schedule_make(&(wc_winograd_layer){2, s->n, s->c, s->h, s->w, s->k, s->pad},
-                                     WC_WINOGRAD_FORWARD, NULL, wc_gpu_flavour(session->gpu), 1, &unused,
-                                     err);
+                                     WC_WINOGRAD_FORWARD, NULL, wc_gpu_flavour(session->gpu),
+                                     wc_winograd_card_of(wc_gpu_facts_of(session->gpu)), &unused, err);
 }
 
 wc_status wc_winograd_bench(wc_session *session, wc_error *err)

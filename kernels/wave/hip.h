@@ -165,7 +165,8 @@ WC_DEFINE_MMA(wc_half, wc_f16x4, wc_f32x4, __builtin_amdgcn_mfma_f32_16x16x16f16
 #if !defined(__gfx908__)
 WC_DEFINE_MMA(double, double, wc_f64x4, __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, d, 0, 0, 0))
 #endif
-#if defined(__gfx942__) /* only the 32-deep form exists: half of each operand is zero */
+#if defined(__gfx942__) ||                                                                                   \
+    defined(__gfx950__) /* only the 32-deep form exists: half of each operand is zero */
 WC_DEFINE_MMA(int8_t, uint32_t, wc_i32x4, __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, d, 0, 0, 0))
 #else
 WC_DEFINE_MMA(int8_t, int, wc_i32x4, __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, d, 0, 0, 0))

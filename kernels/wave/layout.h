@@ -3,7 +3,7 @@
 #define WC_KERNELS_WAVE_LAYOUT_H
 
 #if defined(WC_WAVE_AMD) && defined(__HIP_DEVICE_COMPILE__)
-#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__)
+#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
 #define WC_HAS_MFMA 1
 #elif __has_builtin(__builtin_amdgcn_mmac_f32_16x16x16f16) && (defined(__gfx928__) || defined(__gfx936__))
 #define WC_HAS_MMAC 1

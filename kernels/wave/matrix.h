@@ -37,14 +37,18 @@ struct wc_corrected {
     wc_pack<wc_bf16, 8> correction;
 };
 
+template <bool IS_A> WC_DEVICE uint32_t wc_tf32_correction(float value)
+{
+    const float low = value - wc_bit_cast<float>(wc_bit_cast<uint32_t>(value) & 0xffffe000U);
+    return IS_A ? wc_to_bf16_pair(low, value) : wc_to_bf16_pair(value, low);
+}
+
 template <bool IS_A> WC_DEVICE wc_corrected wc_correct_tf32(const wc_pack<float, 4> &value)
 {
     wc_bytes16 pairs;
     WC_UNROLL
-    for (int i = 0; i < 4; i++) {
-        const float low = value.at[i] - wc_bit_cast<float>(wc_bit_cast<uint32_t>(value.at[i]) & 0xffffe000U);
-        pairs.at[i] = IS_A ? wc_to_bf16_pair(low, value.at[i]) : wc_to_bf16_pair(value.at[i], low);
-    }
+    for (int i = 0; i < 4; i++)
+        pairs.at[i] = wc_tf32_correction<IS_A>(value.at[i]);
     return wc_corrected{value, wc_bit_cast<wc_pack<wc_bf16, 8>>(pairs)};
 }
 

@@ -123,6 +123,18 @@ WC_DEVICE uint32_t wc_join_halves(uint32_t first, uint32_t second, bool upper)
 #endif
 }
 
+/* Tells the compiler that all lanes hold the same value, which may then live in a scalar register. */
+WC_DEVICE int wc_uniform(int value)
+{
+#if defined(__CUDACC__)
+    return wc_shuffle(value, 0);
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return __builtin_amdgcn_readfirstlane(value);
+#else
+    return value;
+#endif
+}
+
 /* Hides how a value was made, so that the compiler keeps it instead of making it again inside a loop. */
 WC_DEVICE void wc_keep_in_register([[maybe_unused]] int &value)
 {

@@ -49,7 +49,7 @@ template <typename T> WC_DEVICE int b_channel(int lane, int slot)
                               : lane / 16 * (chunk_bytes / (int)sizeof(T)) + slot;
 }
 
-/* A fragment as the matrix unit takes it. F(4x4) magnifies errors, so there f32 needs the PRECISE split. */
+/* A fragment as the matrix unit takes it. PRECISE: f32 on NVIDIA in three products, not two. */
 template <typename T, bool IS_A, bool PRECISE> WC_DEVICE auto operand_of(const fragment<T> &values)
 {
     if constexpr (sizeof(T) == 2) {
@@ -87,6 +87,34 @@ WC_DEVICE void multiply(sums &d, const Operand &a, const Operand &b WC_SITE)
         wc_mma(d, a, b WC_PASS_SITE);
     }
 }
+
+/* A wc_winograd_config as a type. PAIRS: two f16 pixels are loaded at a time. */
+template <typename T, bool PAIRS, int... FIELDS> struct tile_shape {
+    typedef T element;
+    static WC_CONSTEXPR wc_winograd_config config()
+    {
+        return wc_winograd_config{FIELDS...};
+    }
+    static constexpr wc_winograd_config fields = {FIELDS...};
+    static constexpr int m = fields.m, side = m + 2, tiles = fields.tiles, filters = fields.filters;
+    static constexpr int threads = wc_winograd_threads(fields);
+    static constexpr int loaders = fields.wgmma ? threads / 2 : threads;
+    static constexpr int tile_blocks = tiles / fields.teams / 16,
+                         filter_blocks = filters / 16; /* of a wave */
+    static constexpr bool reuse = !(fields.without & WC_WINOGRAD_REUSE), pairs = PAIRS;
+    static constexpr bool pipelined = !(fields.without & WC_WINOGRAD_PIPELINE);
+    static constexpr int input_buffers = pipelined ? 2 : 1;
+
+    static WC_DEVICE int position_row()
+    {
+        return wc_wave_id() % side;
+    }
+
+    static WC_DEVICE int first_wave_tile()
+    {
+        return wc_wave_id() / side * tile_blocks * 16;
+    }
+};
 
 struct quotient {
     int whole, rest;

@@ -1,6 +1,7 @@
 /* Compiles the fused kernel in every configuration of this flavour. */
 #include "kernels/winograd/configs.h"
 #include "kernels/winograd/fused.h"
+#include "kernels/winograd/hopper.h"
 
 #if defined(WC_WAVE_NVIDIA)
 #define CONFIGS(X) WC_WINOGRAD_NVIDIA_F32(X) WC_WINOGRAD_NVIDIA_F16(X)
@@ -13,6 +14,14 @@
 namespace
 {
 
+template <typename Tile> wc_kernel kernel_of()
+{
+    if constexpr (Tile::config().wgmma)
+        return wc_kernel_of<hopper<Tile>>("winograd");
+    else
+        return wc_kernel_of<fused<Tile>>("winograd");
+}
+
 /* Sets *kernel if `wanted` is the configuration FIELDS, whatever its run-time techniques. */
 template <int... FIELDS> void offer(wc_winograd_config wanted, [[maybe_unused]] bool pairs, wc_kernel *kernel)
 {
@@ -21,11 +30,11 @@ template <int... FIELDS> void offer(wc_winograd_config wanted, [[maybe_unused]] 
     if (memcmp(&wanted, &built, sizeof built) != 0)
         return;
     if constexpr (built.element_bytes == 4) {
-        *kernel = wc_kernel_of<fused<tile_shape<float, false, FIELDS...>>>("winograd");
+        *kernel = kernel_of<tile_shape<float, false, FIELDS...>>();
     } else {
         constexpr bool can_pair = !(built.without & WC_WINOGRAD_REUSE);
-        *kernel = pairs ? wc_kernel_of<fused<tile_shape<wc_half, can_pair, FIELDS...>>>("winograd")
-                        : wc_kernel_of<fused<tile_shape<wc_half, false, FIELDS...>>>("winograd");
+        *kernel = pairs ? kernel_of<tile_shape<wc_half, can_pair, FIELDS...>>()
+                        : kernel_of<tile_shape<wc_half, false, FIELDS...>>();
     }
 }
 

@@ -11,33 +11,6 @@
 namespace
 {
 
-/* A wc_winograd_config as a type. PAIRS: two f16 pixels are loaded at a time. */
-template <typename T, bool PAIRS, int... FIELDS> struct tile_shape {
-    typedef T element;
-    static WC_CONSTEXPR wc_winograd_config config()
-    {
-        return wc_winograd_config{FIELDS...};
-    }
-    static constexpr wc_winograd_config fields = {FIELDS...};
-    static constexpr int m = fields.m, side = m + 2, tiles = fields.tiles, filters = fields.filters;
-    static constexpr int threads = wc_winograd_threads(fields);
-    static constexpr int tile_blocks = tiles / fields.teams / 16,
-                         filter_blocks = filters / 16; /* of a wave */
-    static constexpr bool reuse = !(fields.without & WC_WINOGRAD_REUSE), pairs = PAIRS;
-    static constexpr bool pipelined = !(fields.without & WC_WINOGRAD_PIPELINE);
-    static constexpr int input_buffers = pipelined ? 2 : 1;
-
-    static WC_DEVICE int position_row()
-    {
-        return wc_wave_id() % side;
-    }
-
-    static WC_DEVICE int first_wave_tile()
-    {
-        return wc_wave_id() / side * tile_blocks * 16;
-    }
-};
-
 template <typename Tile> struct fused {
     typedef wc_winograd_params params;
     static constexpr int threads = Tile::threads, lds_bytes = wc_winograd_lds_bytes(Tile::config());
@@ -49,6 +22,7 @@ template <typename Tile> struct fused {
     static constexpr int side = Tile::side, blocks = Tile::tile_blocks, stages = filter_stream<Tile>::stages;
 
     input_stage<Tile> input;
+    typename input_stage<Tile>::pixels held;
     filter_stream<Tile> filter;
     int pixel_at[blocks][side][rule::terms];
     word weight[rule::terms];
@@ -66,7 +40,8 @@ template <typename Tile> struct fused {
             WC_UNROLL
             for (int i = 0; i < side * rule::terms; i++) {
                 int &offset = pixel_at[block][i / rule::terms][i % rule::terms];
-                offset = input.read_offset(p, tile, at, mix.row[i % rule::terms], i / rule::terms);
+                offset =
+                    input.read_offset(p, wc_lane_id(), tile, at, mix.row[i % rule::terms], i / rule::terms);
                 wc_keep_in_register(offset);
             }
         }
@@ -113,7 +88,7 @@ template <typename Tile> struct fused {
 
     WC_DEVICE void multiply_position(int column)
     {
-        constexpr bool precise = Tile::m > 2;
+        constexpr bool precise = wc_winograd_splits_in_three(Tile::config());
         decltype(operand_of<element, true, precise>(mixed[0][0])) a[blocks];
         WC_UNROLL
         for (int block = 0; block < blocks; block++)
@@ -139,8 +114,8 @@ template <typename Tile> struct fused {
                 filter.load(p, 0, column);
         }
         locate_pixels(p, first_tile);
-        input.store(p, 0);
-        input.fetch(p, 1);
+        input.store(p, 0, held);
+        input.fetch(p, 1, held);
         if constexpr (stages > 0)
             wc_copy_wait<stages - 2>();
         wc_barrier();
@@ -159,8 +134,8 @@ template <typename Tile> struct fused {
         WC_UNROLL
         for (int column = 0; column < side; column++) {
             if (column == side / 2) {
-                input.store(p, step + 1);
-                input.fetch(p, step + 2);
+                input.store(p, step + 1, held);
+                input.fetch(p, step + 2, held);
                 if constexpr (stages > 0)
                     wc_copy_wait<stages - 3>();
                 wc_barrier();
@@ -183,11 +158,11 @@ template <typename Tile> struct fused {
     {
         if (step > 0) {
             wc_barrier();
-            input.fetch(p, step);
+            input.fetch(p, step, held);
         }
         if constexpr (stages > 0)
             filter.copy_to_lds(p, step);
-        input.store(p, step);
+        input.store(p, step, held);
         if constexpr (stages > 0)
             wc_copy_wait<0>();
         wc_barrier();
@@ -208,9 +183,10 @@ template <typename Tile> struct fused {
         const quotient group = divide(wc_group_id(), p.filter_groups);
         const int first_tile = group.whole * p.group_tiles;
         fused self = {};
-        self.input.start(p, first_tile);
+        self.input.start();
+        self.input.aim(p, first_tile);
         wc_wait_for_earlier_kernels();
-        self.input.fetch(p, 0);
+        self.input.fetch(p, 0, self.held);
         self.filter.start(p, group.rest, Tile::position_row());
         if constexpr (Tile::pipelined)
             self.fill_pipeline(p, first_tile);

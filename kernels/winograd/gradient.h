@@ -118,14 +118,14 @@ template <typename T> struct gradient {
         /* ldmatrix gives a B operand when its second and third matrices change places. */
         const int b_row = WC_WAVE_SIZE == 32 ? lane % 8 + lane / 16 * 8 : lane % 16;
         const int b_chunk = WC_WAVE_SIZE == 32 ? lane / 8 % 2 : lane / 16;
-        decltype(operand_of<T, false, false>(fragment<T>{})) b[channel_blocks];
+        decltype(operand_of<T, false, true>(fragment<T>{})) b[channel_blocks];
         WC_UNROLL
         for (int j = 0; j < channel_blocks; j++)
-            b[j] = operand_of<T, false, false>(load_rows<T>(position + lds_offset(b_row, b_chunk) +
-                                                            (filters + 16 * j) * WC_WINOGRAD_STEP_BYTES));
+            b[j] = operand_of<T, false, true>(load_rows<T>(position + lds_offset(b_row, b_chunk) +
+                                                           (filters + 16 * j) * WC_WINOGRAD_STEP_BYTES));
         WC_UNROLL
         for (int i = 0; i < filter_blocks; i++) {
-            const auto a = operand_of<T, true, false>(
+            const auto a = operand_of<T, true, true>(
                 load_rows<T>(position + lds_offset(lane % 16, lane / 16) +
                              (first_wave_filter() + 16 * i) * WC_WINOGRAD_STEP_BYTES));
             WC_UNROLL

@@ -40,13 +40,13 @@ template <typename T, int M> struct filter_transform {
         WC_UNROLL
         for (int i = 0; i < word_channels; i++) {
             const int slot = word % chunk_words * word_channels + i;
-            transform_one(
-                p,
-                (group.whole * p.group_fragments.value + block.rest) * 16 + wc_layout<T>::b_col(lane, slot),
-                group.rest * (WC_WINOGRAD_STEP_BYTES / (int)sizeof(T)) + b_channel<T>(lane, slot), u[i]);
+            const int filter = p.wgmma ? word / 64 * 8 + word / 4 % 8 : wc_layout<T>::b_col(lane, slot);
+            const int channel = p.wgmma ? word / 32 % 2 * 4 * word_channels + slot : b_channel<T>(lane, slot);
+            transform_one(p, (group.whole * p.group_fragments.value + block.rest) * 16 + filter,
+                          group.rest * (WC_WINOGRAD_STEP_BYTES / (int)sizeof(T)) + channel, u[i]);
         }
         const int position_words = p.group_fragments.value * fragment_words;
-        uint32_t *to = (uint32_t *)p.transformed + (int64_t)block.whole * side * side * position_words +
+        uint32_t *to = (uint32_t *)p.transformed + (int64_t)block.whole * p.step_words +
                        block.rest * fragment_words + word;
         WC_UNROLL
         for (int position = 0; position < side * side; position++) {
@@ -56,6 +56,11 @@ template <typename T, int M> struct filter_transform {
                                 wc_to_half2(u[0][column][row], u[1][column][row]));
             else
                 wc_global_store(to + position * position_words, u[0][column][row]);
+#if WC_WAVE_SIZE == 32
+            if (word_channels == 1 && M == 2 && p.wgmma)
+                wc_global_store(to + (side * side + position) * position_words,
+                                wc_tf32_correction<false>(u[0][column][row]));
+#endif
         }
     }
 };

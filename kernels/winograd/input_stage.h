@@ -21,11 +21,22 @@ template <typename Tile> struct input_stage {
     static constexpr int channels = wc_winograd_step_channels(Tile::config());
     static constexpr int load_pixels = Tile::pairs ? 2 : 1, cell_loads = planes / load_pixels;
     static constexpr int rounds =
-        wc_winograd_ceil_div(wc_winograd_plane_cells(Tile::config()) * cell_loads, Tile::threads);
+        wc_winograd_ceil_div(wc_winograd_plane_cells(Tile::config()) * cell_loads, Tile::loaders);
+
+    /* Without the layout, pixel follows pixel with all its channels. */
+    static constexpr bool plain = Tile::config().without & WC_WINOGRAD_LAYOUT;
+    static constexpr int plane_stride =
+        plain ? WC_WINOGRAD_STEP_BYTES : wc_winograd_plane_bytes(Tile::config());
+    static constexpr int cell_stride = plain ? planes * plane_stride : chunk_bytes;
+    static constexpr int chunk_stride = plain ? chunk_bytes : planes * plane_stride;
+
+    /* In F(2x2) the two runs have half a plane each, and the halves of a wave load one each: together they
+     * then read whole rows of the image, which touches half as many cache lines. */
+    static constexpr bool interleaved = m == 2 && Tile::reuse;
+    static constexpr int half_plane = wc_winograd_plane_cells(Tile::config()) / 2;
 
     int source[rounds]; /* of the pixel's first channel, in elements; negative if there is no such pixel */
-    int target[rounds];
-    uint32_t held[rounds][channels];
+    typedef uint32_t pixels[rounds][channels];
 
     /* Rounded down, also for the negative offsets of the padding. */
     static WC_DEVICE int cell_of(int pixel)
@@ -37,6 +48,8 @@ template <typename Tile> struct input_stage {
     static WC_DEVICE int run_start(const wc_winograd_params &p, int row)
     {
         const int stored = row & (m - 1);
+        if constexpr (m == 2)
+            return stored * half_plane + (row >= m) * p.row_shift;
         return stored * p.run_cells + (wc_min(stored, 2) + (row >= m)) * p.row_shift;
     }
 
@@ -60,23 +73,52 @@ template <typename Tile> struct input_stage {
         const int along = stored_cell - run_start(p, row);
         const int cell = first_tile + cell_of(row - p.extent.pad) * p.cells_w.value + cell_of(-p.extent.pad) +
                          along + (along >= p.run_cells ? p.cells_w.value - p.row_shift : 0);
-        if (cell < 0 || stored_cell >= m * p.run_cells + 2 * p.row_shift)
+        if (cell < 0)
             return -1;
         const place at = place_of(cell, p.cells_w, p.cells_h);
         return pixel_offset(p, at.image, at.row * m + ((row - p.extent.pad) & (m - 1)),
                             at.column * m + plane);
     }
 
-    WC_DEVICE void start(const wc_winograd_params &p, int first_tile)
+    static WC_DEVICE int slot_of(int round)
+    {
+        constexpr unsigned half_wave = WC_WAVE_SIZE / 2;
+        const unsigned thread = (unsigned)wc_thread_id();
+        if constexpr (interleaved)
+            return round * (Tile::loaders / cell_loads / 2) +
+                   (int)((thread / WC_WAVE_SIZE * half_wave + thread % half_wave) / cell_loads);
+        return round * (Tile::loaders / cell_loads) + (int)(thread / cell_loads);
+    }
+
+    static WC_DEVICE int stored_cell_of(int round)
+    {
+        return slot_of(round) + (interleaved ? wc_lane_id() / (WC_WAVE_SIZE / 2) * half_plane : 0);
+    }
+
+    static WC_DEVICE int first_plane()
+    {
+        return (int)((unsigned)wc_thread_id() % cell_loads) * load_pixels;
+    }
+
+    WC_DEVICE void aim(const wc_winograd_params &p, int first_tile)
     {
         WC_UNROLL
         for (int round = 0; round < rounds; round++) {
-            const int slot = round * Tile::threads + wc_thread_id();
-            const int stored_cell = slot / cell_loads, plane = slot % cell_loads * load_pixels;
-            source[round] = source_of(p, first_tile, stored_cell, plane);
-            target[round] = stored_cell * p.cell_stride + plane * p.plane_stride;
+            int stored_cell = stored_cell_of(round);
+            wc_keep_in_register(
+                stored_cell); /* or parts of source_of are kept from call to call, and spill */
+            source[round] = is_stored(p, round) ? source_of(p, first_tile, stored_cell, first_plane()) : -1;
         }
-        wc_vector_work(36 * rounds);
+        wc_vector_work(32 * rounds);
+    }
+
+    static WC_DEVICE bool is_stored(const wc_winograd_params &p, int round)
+    {
+        return !Tile::reuse || slot_of(round) < p.stored_cells / (interleaved ? 2 : 1);
+    }
+
+    static WC_DEVICE void start()
+    {
         if (wc_thread_id() < WC_WINOGRAD_BANK_ROW_BYTES / 4) {
             WC_UNROLL
             for (int buffer = 0; buffer < Tile::input_buffers; buffer++)
@@ -86,52 +128,42 @@ template <typename Tile> struct input_stage {
 
     /* Where this lane finds its chunk of pixel (row, column) of the workgroup's tile `tile`, which is `at`.
      */
-    static WC_DEVICE int read_offset(const wc_winograd_params &p, int tile, const place &at, int row,
-                                     int column)
+    static WC_DEVICE int read_offset(const wc_winograd_params &p, int lane, int tile, const place &at,
+                                     int row, int column)
     {
         const int x = column - p.extent.pad;
         const int cell =
             Tile::reuse ? run_start(p, row) + cell_of(x) - cell_of(-p.extent.pad) : row * Tile::tiles;
-        const int offset = (cell + tile) * p.cell_stride +
-                           (Tile::reuse ? x & (m - 1) : column) * p.plane_stride +
-                           wc_lane_id() / 16 * p.chunk_stride;
+        const int offset = (cell + tile) * cell_stride + (Tile::reuse ? x & (m - 1) : column) * plane_stride +
+                           lane / 16 * chunk_stride;
         const bool real = row >= 0 && tile < p.group_tiles && at.image < p.extent.n &&
                           within(at.row * m + row - p.extent.pad, p.extent.h) &&
                           within(at.column * m + x, p.extent.w);
         return real ? offset : zeros_at + (offset & (WC_WINOGRAD_BANK_ROW_BYTES - 1));
     }
 
-    /* In a PARTIAL step, channels past the last repeat it: the transformed filter is zero there. */
-    template <bool PARTIAL> WC_DEVICE void fetch_channels(const wc_winograd_params &p, int first)
+    WC_DEVICE void fetch(const wc_winograd_params &p, int step, pixels &held) const
     {
-        const uint32_t channel_bytes = (uint32_t)p.plane_elements * sizeof(element);
+        const uint32_t(&channel_bytes)[WC_WINOGRAD_MOST_STEP_CHANNELS] = p.channel_bytes[step + 1 == p.steps];
         WC_UNROLL
         for (int round = 0; round < rounds; round++) {
-            if (source[round] < 0)
+            if (source[round] < 0 || step >= p.steps)
                 continue;
-            const char *pixel = (const char *)p.input +
-                                (uint32_t)(source[round] + first * p.plane_elements) * sizeof(element);
-            wc_vector_work((PARTIAL ? 2 : 1) * channels + 2);
+            const char *pixel =
+                (const char *)((const element *)p.input +
+                               (uint32_t)(source[round] + step * channels * p.plane_elements));
+            wc_vector_work(2 * channels + 2);
             WC_UNROLL
             for (int i = 0; i < channels; i++) {
-                const uint32_t channel = (uint32_t)(PARTIAL ? wc_min(i, p.extent.c - 1 - first) : i);
                 if constexpr (sizeof(element) * load_pixels == 2)
-                    held[round][i] = wc_global_load<uint16_t>(pixel + (uint64_t)channel * channel_bytes);
+                    held[round][i] = wc_global_load<uint16_t>(pixel + channel_bytes[i]);
                 else
-                    held[round][i] = wc_global_load<uint32_t>(pixel + (uint64_t)channel * channel_bytes);
+                    held[round][i] = wc_global_load<uint32_t>(pixel + channel_bytes[i]);
             }
         }
     }
 
-    WC_DEVICE void fetch(const wc_winograd_params &p, int step)
-    {
-        if ((step + 1) * channels <= p.extent.c)
-            fetch_channels<false>(p, step * channels);
-        else if (step < p.steps)
-            fetch_channels<true>(p, step * channels);
-    }
-
-    WC_DEVICE uint32_t held_word(int round, int word, int pixel) const
+    static WC_DEVICE uint32_t held_word(const pixels &held, int round, int word, int pixel)
     {
         if constexpr (sizeof(element) == 4)
             return held[round][word];
@@ -139,12 +171,16 @@ template <typename Tile> struct input_stage {
             return wc_join_halves(held[round][2 * word], held[round][2 * word + 1], pixel == 1);
     }
 
-    WC_DEVICE void store(const wc_winograd_params &p, int step) const
+    /* A pixel outside the image leaves a stale value in its place, which is never read. */
+    static WC_DEVICE void store(const wc_winograd_params &p, int step, const pixels &held)
     {
         WC_UNROLL
         for (int round = 0; round < rounds; round++) {
-            if (source[round] < 0 || step >= p.steps)
+            /* Unless some store always waits for the loads, nvcc makes each round of loads wait for the last.
+             */
+            if ((round > 0 || rounds == 1) && !is_stored(p, round))
                 continue;
+            const int target = stored_cell_of(round) * cell_stride + first_plane() * plane_stride;
             wc_vector_work(load_pixels * (step_chunks + (sizeof(element) == 2 ? channels / 2 : 0)));
             WC_UNROLL
             for (int i = 0; i < load_pixels * step_chunks; i++) {
@@ -152,9 +188,8 @@ template <typename Tile> struct input_stage {
                 wc_pack<uint32_t, chunk_words> words;
                 WC_UNROLL
                 for (int word = 0; word < chunk_words; word++)
-                    words.at[word] = held_word(round, chunk * chunk_words + word, pixel);
-                wc_lds_store(
-                    buffer_of(step) + target[round] + pixel * p.plane_stride + chunk * p.chunk_stride, words);
+                    words.at[word] = held_word(held, round, chunk * chunk_words + word, pixel);
+                wc_lds_store(buffer_of(step) + target + pixel * plane_stride + chunk * chunk_stride, words);
             }
         }
     }

@@ -46,6 +46,8 @@ static wc_status transform_filter(const run *r, wc_winograd_extent x)
                                          .c_stride = backward ? 9 * x.k : 9,
                                          .k_stride = backward ? 9 : 9 * x.c,
                                          .rotate = backward,
+                                         .wgmma = config.wgmma,
+                                         .step_words = wc_winograd_filter_step_bytes(config) / 4,
                                          .steps = divisor_of(cut.steps),
                                          .group_fragments = divisor_of(config.filters / 16),
                                          .fragments = cut.filter_groups * cut.steps * (config.filters / 16)};
@@ -72,25 +74,13 @@ static wc_status copy_padded(const run *r, wc_winograd_extent *x, const char **i
                        1, &p);
 }
 
-static void lay_out_lds(wc_winograd_config config, wc_winograd_params *p)
-{
-    if (config.without & WC_WINOGRAD_LAYOUT) { /* pixel after pixel, as they come */
-        p->chunk_stride = wc_winograd_chunk_bytes(config);
-        p->plane_stride = WC_WINOGRAD_STEP_BYTES;
-        p->cell_stride = wc_winograd_planes(config) * p->plane_stride;
-    } else {
-        p->cell_stride = wc_winograd_chunk_bytes(config);
-        p->plane_stride = wc_winograd_plane_bytes(config);
-        p->chunk_stride = wc_winograd_planes(config) * p->plane_stride;
-    }
-}
-
 static wc_status convolve_slice(const run *r, wc_winograd_extent x, const char *input, char *output)
 {
     const wc_winograd_config config = r->schedule->config;
     wc_status status = WC_OK;
     if ((config.without & WC_WINOGRAD_PADDING) && x.pad != 0)
         status = copy_padded(r, &x, &input);
+    const bool pairs = x.w % 2 == 0 && (uintptr_t)input % 4 == 0;
     const wc_winograd_cut cut = wc_winograd_cut_of(config, x);
     const wc_winograd_extent result = wc_winograd_reversed(x);
     wc_winograd_params p = {.output = output,
@@ -103,15 +93,20 @@ static wc_status convolve_slice(const run *r, wc_winograd_extent x, const char *
                             .cells_w = divisor_of(cut.cells_w),
                             .cells_h = divisor_of(cut.cells_h),
                             .filter_groups = divisor_of(cut.filter_groups),
+
+                            .stored_cells = config.m * cut.run_cells + 2 * cut.row_shift,
                             .group_tiles = cut.group_tiles,
                             .run_cells = cut.run_cells,
                             .row_shift = cut.row_shift,
                             .whole_rows =
                                 result.w % config.m == 0 &&
                                 (uintptr_t)output % (uintptr_t)(config.m * config.element_bytes) == 0};
-    lay_out_lds(config, &p);
-    const bool pairs = x.w % 2 == 0 && (uintptr_t)input % 4 == 0;
+
     const wc_kernel kernel = WC_WAVE_PICK(wc_winograd_kernel, r->schedule->flavour)(&config, pairs);
+    const int units = r->schedule->card.compute_units, blocks = (int)cut.tile_groups * cut.filter_groups;
+    const int groups = config.wgmma && units < blocks ? units : blocks;
+    p.group_blocks = blocks / groups;
+    p.longer_groups = blocks % groups;
     const int launch_steps = wc_winograd_steps_per_launch(config, cut.steps);
     for (int first = 0; first < cut.steps && status == WC_OK; first += launch_steps) {
         const int channels = wc_winograd_step_channels(config);
@@ -121,7 +116,13 @@ static wc_status convolve_slice(const run *r, wc_winograd_extent x, const char *
         p.filter =
             (const char *)r->tensors->workspace + (int64_t)first * wc_winograd_filter_step_bytes(config);
         p.accumulate = first > 0;
-        status = launch_grid(r, &kernel, (int)cut.tile_groups * cut.filter_groups, 1, &p);
+        for (int i = 0; i < channels; i++) {
+            const uint32_t plane_bytes = (uint32_t)p.plane_elements * (uint32_t)config.element_bytes;
+            const int last = (p.extent.c - 1) % channels;
+            p.channel_bytes[0][i] = (uint32_t)i * plane_bytes;
+            p.channel_bytes[1][i] = (uint32_t)(i < last ? i : last) * plane_bytes;
+        }
+        status = launch_grid(r, &kernel, groups, 1, &p);
     }
     return status;
 }
@@ -132,7 +133,7 @@ static wc_status sum_gradient_slice(const run *r, wc_winograd_extent x, int64_t 
     wc_winograd_extent full = x; /* a last, shorter slice is cut like the others, so it fits the workspace */
     full.n = s->slice_images;
     const wc_winograd_gradient_cut cut =
-        wc_winograd_gradient_cut_of(s->layer.element_bytes, full, s->compute_units);
+        wc_winograd_gradient_cut_of(s->layer.element_bytes, full, s->card.compute_units);
     wc_winograd_gradient_params p = {.partial = r->tensors->workspace,
                                      .filter_gradient = r->tensors->result,
                                      .extent = x,

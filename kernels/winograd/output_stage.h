@@ -9,6 +9,28 @@
 namespace
 {
 
+template <int COUNT, typename element>
+WC_DEVICE void write_pixels(bool wanted, bool accumulate, element *to, wc_pack<float, COUNT> values)
+{
+    wc_pack<element, COUNT> result;
+    if constexpr (sizeof(element) == 2 && COUNT == 2) {
+        result = wc_bit_cast<wc_pack<element, 2>>(wc_to_half2(values.at[0], values.at[1]));
+    } else {
+        WC_UNROLL
+        for (int i = 0; i < COUNT; i++)
+            result.at[i] = wc_from_float<element>(values.at[i]);
+    }
+    if constexpr (sizeof(element) == 4) {
+        if (accumulate) {
+            const auto earlier = wc_global_load_if<wc_pack<float, COUNT>>(wanted, to);
+            WC_UNROLL
+            for (int i = 0; i < COUNT; i++)
+                result.at[i] += earlier.at[i];
+        }
+    }
+    wc_global_store_if(wanted, to, result);
+}
+
 template <typename Tile> struct output_stage {
     typedef typename Tile::element element;
     typedef wc_layout<float> layout;
@@ -43,28 +65,6 @@ template <typename Tile> struct output_stage {
                     transform<m>::output(positions));
             }
         }
-    }
-
-    template <int COUNT>
-    static WC_DEVICE void write(bool wanted, bool accumulate, element *to, wc_pack<float, COUNT> values)
-    {
-        wc_pack<element, COUNT> result;
-        if constexpr (sizeof(element) == 2 && COUNT == 2) {
-            result = wc_bit_cast<wc_pack<element, 2>>(wc_to_half2(values.at[0], values.at[1]));
-        } else {
-            WC_UNROLL
-            for (int i = 0; i < COUNT; i++)
-                result.at[i] = wc_from_float<element>(values.at[i]);
-        }
-        if constexpr (sizeof(element) == 4) {
-            if (accumulate) {
-                const auto earlier = wc_global_load_if<wc_pack<float, COUNT>>(wanted, to);
-                WC_UNROLL
-                for (int i = 0; i < COUNT; i++)
-                    result.at[i] += earlier.at[i];
-            }
-        }
-        wc_global_store_if(wanted, to, result);
     }
 
     /* The plain case has a copy of its own, free of branches, so that its LDS reads overlap. */
@@ -109,11 +109,12 @@ template <typename Tile> struct output_stage {
             for (int j = 0; j < m; j++)
                 values.at[j] = transform<m>::output(positions[j]).at[i];
             if constexpr (PLAIN) {
-                write<m>(i < rows, false, to + i * p.out_w, values);
+                write_pixels<m>(i < rows, false, to + i * p.out_w, values);
             } else {
                 WC_UNROLL
                 for (int j = 0; j < m; j++)
-                    write<1>(i < rows && j < columns, p.accumulate, to + i * p.out_w + j, {{values.at[j]}});
+                    write_pixels<1>(i < rows && j < columns, p.accumulate, to + i * p.out_w + j,
+                                    {{values.at[j]}});
             }
         }
     }

@@ -21,10 +21,13 @@ typedef struct {
     int out_h, out_w;
     int steps, filter_steps; /* of this launch, and of the whole filter */
     wc_divisor cells_w, cells_h, filter_groups;
-    int group_tiles, run_cells, row_shift;
-    int cell_stride, plane_stride, chunk_stride; /* bytes in LDS */
-    bool whole_rows;                             /* each row of an output tile is one aligned store */
+    int group_blocks, longer_groups; /* Hopper: each workgroup takes so many blocks, the first few one more */
+    int group_tiles, run_cells, row_shift, stored_cells;
+    bool whole_rows; /* each row of an output tile is one aligned store */
     bool accumulate;
+    /* From a step's first channel to each other one. The second row is for the last step: there, channels
+     * past the end repeat the last one, and the transformed filter is zero. */
+    uint32_t channel_bytes[2][WC_WINOGRAD_MOST_STEP_CHANNELS];
 } wc_winograd_params;
 
 /* Writes [filter group][step][position][16 filters][lane]: each wave's operands, in the order it reads them.
@@ -34,7 +37,9 @@ typedef struct {
     void *transformed;
     int c, k, c_stride, k_stride;
     bool rotate;
+    bool wgmma; /* a fragment is laid out for wc_warpgroup_mma, not by lane */
     wc_divisor steps, group_fragments;
+    int step_words;
     int fragments; /* of one position */
 } wc_winograd_filter_params;
 

@@ -48,39 +48,48 @@ static wc_status check_layer(const wc_winograd_layer *layer, wc_error *err)
     return WC_OK;
 }
 
+wc_winograd_card wc_winograd_card_of(const wc_gpu_facts *facts)
+{
+    const bool emulated = strcmp(facts->backend, "cpu") == 0;
+    return (wc_winograd_card){facts->wave_size, facts->compute_units, (int)facts->lds_bytes_per_group,
+                              emulated || strcmp(facts->target, "sm_90") == 0};
+}
+
+bool wc_winograd_can_run(wc_winograd_config config, wc_flavour flavour, wc_winograd_card card)
+{
+    return wc_winograd_fits(config, card) && WC_WAVE_PICK(wc_winograd_kernel, flavour)(&config, false).entry;
+}
+
 static wc_status find_config(wc_winograd_schedule *s, const char *name, wc_error *err)
 {
-    const int wave_size = s->flavour == WC_FLAVOUR_NVIDIA ? 32 : 64, bytes = s->layer.element_bytes;
-    const wc_winograd_config *first = wc_winograd_config_at(wave_size, bytes, 0);
-    char known[WC_WINOGRAD_NAME_BYTES];
-    s->config = *first;
+    const int wave_size = s->card.wave_size, bytes = s->layer.element_bytes;
+    const wc_winograd_config *config = wc_winograd_config_at(wave_size, bytes, 0);
+    if (!config)
+        return wc_fail(err, WC_ERR_INPUT, "winograd: the card's waves have %d lanes, must have 32 or 64",
+                       wave_size);
+    s->config = *config;
     if (s->pass == WC_WINOGRAD_BACKWARD_WEIGHT) {
         if (name && strcmp(name, WC_WINOGRAD_GRADIENT_NAME) != 0)
             return wc_fail(err, WC_ERR_INPUT, "winograd: config is '%s', must be %s for backward-weight",
                            name, WC_WINOGRAD_GRADIENT_NAME);
         return WC_OK;
     }
-    if (!name) {
-        if (s->flavour != WC_FLAVOUR_FMA)
-            s->config = wc_winograd_select(wave_size, bytes, wc_winograd_extent_of(&s->layer, s->pass),
-                                           s->compute_units);
+    if (!name && s->flavour != WC_FLAVOUR_FMA)
+        s->config = wc_winograd_select(s->card, bytes, wc_winograd_extent_of(&s->layer, s->pass));
+    if ((!name || wc_winograd_config_find(wave_size, bytes, name, &s->config)) &&
+        wc_winograd_can_run(s->config, s->flavour, s->card))
         return WC_OK;
-    }
-    if (!wc_winograd_config_find(wave_size, bytes, name, &s->config)) {
-        char names[512] = "";
-        for (int i = 0; wc_winograd_config_at(wave_size, bytes, i); i++)
-            wc_list_append(names, sizeof names, ", ",
-                           wc_winograd_config_name(wc_winograd_config_at(wave_size, bytes, i), known));
-        return wc_fail(err, WC_ERR_INPUT,
-                       "winograd: config is '%s'; for f%d on %d-lane waves it must be one of %s, "
-                       "to which -nolayout and -nopadding may be added",
-                       name, 8 * bytes, wave_size, names);
-    }
-    if (s->flavour == WC_FLAVOUR_FMA &&
-        !WC_WAVE_PICK(wc_winograd_kernel, s->flavour)(&s->config, false).entry)
-        return wc_fail(err, WC_ERR_INPUT, "winograd: config is '%s', must be %s without matrix instructions",
-                       name, wc_winograd_config_name(first, known));
-    return WC_OK;
+    char names[512] = "", known[WC_WINOGRAD_NAME_BYTES];
+    for (int i = 0; (config = wc_winograd_config_at(wave_size, bytes, i)) != NULL; i++)
+        if (wc_winograd_can_run(*config, s->flavour, s->card))
+            wc_list_append(names, sizeof names, ", ", wc_winograd_config_name(config, known));
+    if (!names[0])
+        return wc_fail(err, WC_ERR_INPUT, "winograd: no configuration fits the card's %d bytes of LDS",
+                       s->card.lds_bytes);
+    return wc_fail(err, WC_ERR_INPUT,
+                   "winograd: config is '%s'; for f%d on this card it must be one of %s, to which -nopadding "
+                   "may be added",
+                   name ? name : "", 8 * bytes, names);
 }
 
 static void size_workspace(wc_winograd_schedule *s)
@@ -89,7 +98,7 @@ static void size_workspace(wc_winograd_schedule *s)
     x.n = s->slice_images;
     if (s->pass == WC_WINOGRAD_BACKWARD_WEIGHT) {
         const size_t splits =
-            (size_t)wc_winograd_gradient_cut_of(s->layer.element_bytes, x, s->compute_units).splits;
+            (size_t)wc_winograd_gradient_cut_of(s->layer.element_bytes, x, s->card.compute_units).splits;
         s->workspace_bytes = splits * WC_WINOGRAD_GRADIENT_PLANES * (size_t)x.k * (size_t)x.c * sizeof(float);
         return;
     }
@@ -103,11 +112,10 @@ static void size_workspace(wc_winograd_schedule *s)
 }
 
 wc_status wc_winograd_schedule_make(const wc_winograd_layer *layer, wc_winograd_pass pass, const char *config,
-                                    wc_flavour flavour, int compute_units, wc_winograd_schedule *schedule,
+                                    wc_flavour flavour, wc_winograd_card card, wc_winograd_schedule *schedule,
                                     wc_error *err)
 {
-    wc_winograd_schedule s = {
-        .layer = *layer, .pass = pass, .flavour = flavour, .compute_units = compute_units};
+    wc_winograd_schedule s = {.layer = *layer, .pass = pass, .flavour = flavour, .card = card};
     if ((unsigned)pass > WC_WINOGRAD_BACKWARD_WEIGHT)
         return wc_fail(err, WC_ERR_INPUT, "winograd: pass is %d, must be a wc_winograd_pass", (int)pass);
     wc_status status = check_layer(layer, err);

@@ -11,14 +11,14 @@ typedef struct {
     wc_winograd_pass pass;
     wc_winograd_config config;
     wc_flavour flavour;
-    int compute_units;
+    wc_winograd_card card;
     int slice_images;                      /* of the batch, per launch */
     size_t workspace_bytes, padded_offset; /* the padded copy, if any, ends the workspace */
 } wc_winograd_schedule;
 
 /* Checks the layer. A NULL `config` takes the built-in table's choice. */
 wc_status wc_winograd_schedule_make(const wc_winograd_layer *layer, wc_winograd_pass pass, const char *config,
-                                    wc_flavour flavour, int compute_units, wc_winograd_schedule *schedule,
+                                    wc_flavour flavour, wc_winograd_card card, wc_winograd_schedule *schedule,
                                     wc_error *err);
 
 /* The pass's tensors in the order of its function in wavecast/winograd.h. None is read on the host. */
@@ -33,6 +33,10 @@ typedef wc_status (*wc_winograd_launcher)(void *context, const wc_kernel *kernel
 /* Calls `launch` for each kernel in turn. Without a filter, its transform is left out. */
 wc_status wc_winograd_schedule_run(const wc_winograd_schedule *schedule, const wc_winograd_tensors *tensors,
                                    wc_winograd_launcher launch, void *context, wc_error *err);
+
+/* Whether the configuration fits the card and is compiled in this flavour. */
+bool wc_winograd_can_run(wc_winograd_config config, wc_flavour flavour, wc_winograd_card card);
+wc_winograd_card wc_winograd_card_of(const wc_gpu_facts *facts);
 
 /* The convolution that the pass's main kernel sees. */
 wc_winograd_extent wc_winograd_extent_of(const wc_winograd_layer *layer, wc_winograd_pass pass);

@@ -5,12 +5,14 @@
 
 #include "kernels/winograd/configs.h"
 
-static inline wc_winograd_config wc_winograd_select(int wave_size, int element_bytes, wc_winograd_extent x,
-                                                    int compute_units)
+static inline wc_winograd_config wc_winograd_select(wc_winograd_card card, int element_bytes,
+                                                    wc_winograd_extent x)
 {
     (void)x;
-    (void)compute_units;
-    return *wc_winograd_config_at(wave_size, element_bytes, 0);
+    for (int i = 0; wc_winograd_config_at(card.wave_size, element_bytes, i); i++)
+        if (card.wgmma && wc_winograd_config_at(card.wave_size, element_bytes, i)->wgmma)
+            return *wc_winograd_config_at(card.wave_size, element_bytes, i);
+    return *wc_winograd_config_at(card.wave_size, element_bytes, 0);
 }
 
 #endif

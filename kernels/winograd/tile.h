@@ -15,12 +15,14 @@
 #endif
 
 enum {
-    WC_WINOGRAD_STEP_BYTES = 32,      /* of one pixel's channels, per trip of the main loop */
+    WC_WINOGRAD_STEP_BYTES = 32, /* of one pixel's channels, per trip of the main loop */
+    WC_WINOGRAD_MOST_STEP_CHANNELS = WC_WINOGRAD_STEP_BYTES / 2,
     WC_WINOGRAD_FRAGMENT_BYTES = 512, /* a wave's matrix operand: 16 rows of one step */
     WC_WINOGRAD_BANK_ROW_BYTES = 128,
     WC_WINOGRAD_GRADIENT_FILTERS = 64, /* backward-weight: a workgroup's block of the filter */
     WC_WINOGRAD_GRADIENT_CHANNELS = 32,
     WC_WINOGRAD_GRADIENT_THREADS = 256,
+    WC_WINOGRAD_GRADIENT_REGISTERS = 272, /* on gfx90a; NVIDIA stops at 255 */
     WC_WINOGRAD_GRADIENT_PLANES = 12, /* of partial sums: four rows of positions by three filter columns */
     WC_WINOGRAD_PAD_ELEMENTS = 8,     /* that a thread of the padded copy moves */
     WC_WINOGRAD_HELPER_THREADS = 256  /* of the filter transform, the padded copy and the gradient's sum */
@@ -32,7 +34,8 @@ enum {
     WC_WINOGRAD_PIPELINE = 2, /* later steps load while this one multiplies */
     WC_WINOGRAD_LAYOUT = 4,   /* LDS is arranged to have no bank conflicts */
     WC_WINOGRAD_PADDING = 8,  /* the border is masked, not copied */
-    WC_WINOGRAD_BUILT_IN = WC_WINOGRAD_REUSE | WC_WINOGRAD_PIPELINE /* these two need a kernel of their own */
+    /* These are compiled into a kernel; padding is the host's business. */
+    WC_WINOGRAD_BUILT_IN = WC_WINOGRAD_REUSE | WC_WINOGRAD_PIPELINE | WC_WINOGRAD_LAYOUT
 };
 
 /* F(m x m, 3x3). A workgroup computes `tiles` output tiles of `filters` output channels. Each of its waves
@@ -42,6 +45,8 @@ typedef struct {
     int m, tiles, filters, teams;
     int filter_stages; /* steps of the filter kept in LDS; 0: it goes straight to registers */
     int min_groups;    /* workgroups that the registers leave room for on a compute unit */
+    int wgmma;         /* 1: Hopper's kernel, where a team is two rows of positions for all tiles */
+    int registers;     /* per lane, about as compiled for sm_90 or gfx90a; for the model, not the kernel */
     int without;
 } wc_winograd_config;
 
@@ -52,7 +57,7 @@ WC_WINOGRAD_RULE int wc_winograd_ceil_div(int value, int divisor)
 
 WC_WINOGRAD_RULE int wc_winograd_threads(wc_winograd_config config)
 {
-    return (config.m + 2) * config.teams * config.wave_size;
+    return (config.wgmma ? 8 * config.teams : (config.m + 2) * config.teams) * config.wave_size;
 }
 
 WC_WINOGRAD_RULE int wc_winograd_step_channels(wc_winograd_config config)
@@ -92,9 +97,11 @@ WC_WINOGRAD_RULE int wc_winograd_input_stage_bytes(wc_winograd_config config)
            WC_WINOGRAD_BANK_ROW_BYTES;
 }
 
+/* wgmma reads the filter from LDS, so in f32 its corrections (wc_correct_tf32) are stored after it. */
 WC_WINOGRAD_RULE int wc_winograd_filter_step_bytes(wc_winograd_config config)
 {
-    return (config.m + 2) * (config.m + 2) * config.filters * WC_WINOGRAD_STEP_BYTES;
+    return (config.wgmma && config.element_bytes == 4 ? 2 : 1) * (config.m + 2) * (config.m + 2) *
+           config.filters * WC_WINOGRAD_STEP_BYTES;
 }
 
 /* Output channels that pass through LDS at a time for the output transform, and the bytes of each. */
@@ -113,9 +120,20 @@ WC_WINOGRAD_RULE int wc_winograd_lds_bytes(wc_winograd_config config)
     const bool pipelined = !(config.without & WC_WINOGRAD_PIPELINE);
     const int loop = (pipelined ? 2 : 1) * wc_winograd_input_stage_bytes(config) +
                      config.filter_stages * wc_winograd_filter_step_bytes(config);
+    if (config.wgmma) /* nothing is shared in time: loading goes on during the output transform */
+        return loop +
+
+               config.tiles * config.filters * 16 + 8 * config.filter_stages;
     const int exchange =
         (config.m + 2) * wc_winograd_exchange_filters(config) * wc_winograd_exchange_pitch_bytes(config);
     return loop > exchange ? loop : exchange;
+}
+
+/* On NVIDIA an f32 product is two matrix instructions (wc_correct_tf32) or, four times as exact, three.
+ * F(4x4) magnifies errors, and the smallest tile serves results too small to average them. */
+WC_WINOGRAD_RULE bool wc_winograd_splits_in_three(wc_winograd_config config)
+{
+    return config.m > 2 || config.tiles == 16;
 }
 
 /* NVIDIA's matrix unit truncates its sums, so a long f32 sum is cut into launches that add to the output. */
@@ -123,7 +141,20 @@ WC_WINOGRAD_RULE int wc_winograd_steps_per_launch(wc_winograd_config config, int
 {
     if (config.wave_size == 64 || config.element_bytes == 2)
         return steps;
-    return wc_winograd_ceil_div(steps, wc_winograd_ceil_div(steps, config.m == 2 ? 64 : 32));
+    return wc_winograd_ceil_div(steps, wc_winograd_ceil_div(steps, 64));
+}
+
+/* What decides which configurations can run, and how many workgroups fill the card. */
+typedef struct {
+    int wave_size, compute_units;
+    int lds_bytes; /* that one workgroup may have */
+    bool wgmma;
+} wc_winograd_card;
+
+WC_WINOGRAD_RULE bool wc_winograd_fits(wc_winograd_config config, wc_winograd_card card)
+{
+    return config.wave_size == card.wave_size && (card.wgmma || !config.wgmma) &&
+           wc_winograd_lds_bytes(config) <= card.lds_bytes;
 }
 
 /* A 3x3 convolution as the forward kernel sees it. `pad` is negative for backward-data with pad over 2. */

@@ -18,21 +18,15 @@ wc_status wc_winograd_create(wc_gpu *gpu, const wc_winograd_layer *layer, wc_win
 {
     if (!gpu || !layer || !plan)
         return wc_fail(err, WC_ERR_INPUT, "wc_winograd_create: gpu, layer and plan must not be NULL");
-    const wc_gpu_facts *card = wc_gpu_facts_of(gpu);
+    const wc_winograd_card card = wc_winograd_card_of(wc_gpu_facts_of(gpu));
     wc_winograd made = {.gpu = gpu, .config = WC_WINOGRAD_GRADIENT_NAME};
     const char *config = options ? options->config : NULL;
-    wc_status status = wc_winograd_schedule_make(layer, pass, config, wc_gpu_flavour(gpu),
-                                                 card->compute_units, &made.schedule, err);
+    wc_status status =
+        wc_winograd_schedule_make(layer, pass, config, wc_gpu_flavour(gpu), card, &made.schedule, err);
     if (status != WC_OK)
         return status;
-    if (pass != WC_WINOGRAD_BACKWARD_WEIGHT) {
-        const size_t lds_bytes = (size_t)wc_winograd_lds_bytes(made.schedule.config);
+    if (pass != WC_WINOGRAD_BACKWARD_WEIGHT)
         wc_winograd_config_name(&made.schedule.config, made.config);
-        if (lds_bytes > card->lds_bytes_per_group)
-            return wc_fail(err, WC_ERR_INPUT,
-                           "winograd: config %s needs %zu bytes of LDS, but the card gives %zu", made.config,
-                           lds_bytes, card->lds_bytes_per_group);
-    }
     wc_winograd *result = malloc(sizeof *result);
     if (!result)
         return wc_fail_memory(err);
