@@ -94,10 +94,9 @@ wc_status wc_winograd_error(wc_gpu *gpu, const wc_winograd_layer *layer, wc_wino
 /* Odd sizes and paddings, then a wide image, many workgroups, and long sums. The emulator runs the first few.
  */
 static const wc_winograd_layer layers[] = {
-    {0, 2, 19, 7, 7, 20, 1},   {0, 1, 3, 12, 8, 5, 0},     {0, 1, 1, 1, 1, 1, 1},
-    {0, 0, 4, 5, 5, 4, 1},     {0, 3, 40, 9, 14, 70, 2},   {0, 1, 17, 5, 6, 33, 3},
-    {0, 2, 8, 11, 300, 16, 1}, {0, 20, 20, 28, 28, 70, 1}, {0, 2, 512, 7, 7, 64, 1},
-    {0, 1, 40, 8, 8, 2100, 1}, {0, 1, 2100, 8, 8, 40, 1},  {0, 64, 8, 56, 56, 8, 1}};
+    {0, 2, 19, 7, 7, 20, 1},  {0, 1, 3, 12, 8, 5, 0},    {0, 1, 1, 1, 1, 1, 1},     {0, 0, 4, 5, 5, 4, 1},
+    {0, 3, 40, 9, 14, 70, 2}, {0, 1, 17, 5, 6, 33, 3},   {0, 2, 8, 11, 300, 16, 1}, {0, 80, 9, 14, 14, 66, 1},
+    {0, 2, 512, 7, 7, 64, 1}, {0, 1, 20, 8, 8, 2100, 1}, {0, 1, 2100, 8, 8, 20, 1}, {0, 32, 4, 56, 56, 4, 1}};
 enum { EMULATED_LAYERS = 4 };
 
 static wc_status check_config(wc_session *session, int element_bytes, wc_winograd_pass pass,

@@ -72,6 +72,12 @@ WC_DEVICE void wc_warpgroup_fence()
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
 
+/* wc_barrier for a workgroup whose waves reach it at different places in the code. */
+template <int THREADS> WC_DEVICE void wc_roles_barrier()
+{
+    asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
+}
+
 /* Closes a group of products. */
 WC_DEVICE void wc_warpgroup_commit()
 {
@@ -163,6 +169,11 @@ inline int wc_thread_id_again()
 inline void wc_warpgroup_commit(WC_ONLY_SITE)
 {
     wc_lane_matrix_commit(site);
+}
+
+template <int THREADS> inline void wc_roles_barrier(WC_ONLY_SITE)
+{
+    wc_barrier(site);
 }
 
 inline void wc_warpgroup_fence()

@@ -101,7 +101,7 @@ template <typename Tile> struct hopper_loader {
         wc_block_wait<filter_lead - 1>(lds::flags_at + 8 * filled, laps);
         filled = next_stage<lds::stages>(filled);
         laps += filled == 0;
-        wc_barrier();
+        wc_roles_barrier<Tile::threads>();
         fetch_filter(p);
     }
 
@@ -116,7 +116,7 @@ template <typename Tile> struct hopper_loader {
         self.input.aim(p, self.next_input.first_tile);
         if (wc_thread_id() < lds::stages)
             wc_block_flag_init(lds::flags_at + 8 * wc_thread_id());
-        wc_barrier();
+        wc_roles_barrier<Tile::threads>();
         wc_wait_for_earlier_kernels();
         WC_NO_UNROLL
         for (int i = 0; i < filter_lead; i++)
@@ -132,7 +132,7 @@ template <typename Tile> struct hopper_loader {
                 if (trip + set < trips)
                     self.hand_over(p, trip + set, set);
         }
-        wc_barrier();
+        wc_roles_barrier<Tile::threads>();
     }
 };
 
@@ -238,11 +238,11 @@ template <typename Tile> struct hopper_multiplier {
         const column d3 = load_column(3);
         multiply_column<1>(t1, t2);
         if (more && lds::corrected && team == 1)
-            wc_barrier();
+            wc_roles_barrier<Tile::threads>();
         multiply_column<2>(t2, t1);
         multiply_column<3>(t1, mix(d3));
         if (more && (team == 0 || !lds::corrected))
-            wc_barrier();
+            wc_roles_barrier<Tile::threads>();
         buffer = input_stage<Tile>::bytes - buffer;
         filled = next_stage<lds::stages>(filled);
     }
@@ -282,7 +282,7 @@ template <typename Tile> struct hopper_multiplier {
                 mine[i + j / 2].at[j % 2] = wc_fma(team ? -1.0F : 1.0F, inner.at[j / 2].at[j % 2],
                                                    reduce_row(OUTER, i + j / 2).at[j % 2]);
         }
-        wc_barrier(); /* also the next block's first */
+        wc_roles_barrier<Tile::threads>(); /* also the next block's first */
         exchange_slot ^= wc_warpgroup_threads;
         WC_UNROLL
         for (int i = 0; i < results; i += 2) {
@@ -356,11 +356,11 @@ template <typename Tile> struct hopper_multiplier {
         hopper_multiplier self = {};
         self.team = wc_uniform(wc_wave_id() / 4 - 2);
         self.exchange_slot = wc_thread_id() - Tile::loaders;
-        wc_barrier();
+        wc_roles_barrier<Tile::threads>();
         cursor block = cursor::first(p);
         self.locate_pixels(p, block.first_tile);
         wc_wait_for_earlier_kernels();
-        wc_barrier();
+        wc_roles_barrier<Tile::threads>();
         WC_NO_UNROLL
         while (block.blocks_left > 0) {
             self.multiply_block(p);
