@@ -81,7 +81,8 @@ static wc_status fit_kinds(calibration_run *run, wc_table *report, wc_error *err
     const bool has_library = wc_xgboost_load(&library);
     if (!has_library)
         wc_report(run->reporter, WC_WARNING,
-                  "XGBoost is missing (apt install libxgboost-dev), so only the physics is fitted");
+                  "XGBoost is missing (apt install libxgboost-dev; the portable build cannot use it), so "
+                  "only the physics is fitted");
     wc_device start = *run->device;
     if (wc_options_get(run->options, "fresh"))
         start.calibration = NULL;

@@ -42,6 +42,10 @@ typedef struct {
     wc_status (*run)(const wc_cli_arguments *arguments, wc_table **result, wc_error *err);
 } wc_cli_command;
 
+/* In the order of commands.def; ends with NULL. */
+extern const wc_cli_command *const wc_cli_commands[];
+extern const wc_cli_flag wc_cli_format_flag;
+
 /* `words` are those after the command's name. */
 wc_status wc_cli_parse(const wc_cli_command *command, int word_count, char **words,
                        wc_cli_arguments *arguments, wc_error *err);

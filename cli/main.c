@@ -5,22 +5,12 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-#define COMMAND(name) extern const wc_cli_command wc_cli_##name;
-#include "cli/commands.def"
-#undef COMMAND
-
-static const wc_cli_command *const commands[] = {
-#define COMMAND(name) &wc_cli_##name,
-#include "cli/commands.def"
-#undef COMMAND
-    NULL};
-
 static void print_overview(FILE *stream)
 {
     fputs("wavecast " WC_VERSION ": how fast will this run on that machine, why, and how sure is that?\n\n"
           "Usage: wavecast COMMAND [arguments]\n\n",
           stream);
-    for (const wc_cli_command *const *command = commands; *command; command++)
+    for (const wc_cli_command *const *command = wc_cli_commands; *command; command++)
         fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\n'wavecast COMMAND --help' gives options and examples.\n", stream);
 }
@@ -72,7 +62,7 @@ static wc_status run_command(const wc_cli_command *command, int word_count, char
 static wc_status dispatch(int word_count, char **words, wc_error *err)
 {
     wc_hint hint = {.wrong = words[0]};
-    for (const wc_cli_command *const *command = commands; *command; command++) {
+    for (const wc_cli_command *const *command = wc_cli_commands; *command; command++) {
         if (strcmp((*command)->name, words[0]) == 0)
             return run_command(*command, word_count - 1, words + 1, err);
         wc_hint_offer(&hint, (*command)->name);

@@ -11,10 +11,12 @@ static bool starts_with(const char *data, size_t length, const char *mark)
 
 static wc_status from_utf16(const char *path, const char *data, size_t length, wc_text *text, wc_error *err)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv_t converter = iconv_open("UTF-8", data[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
     if ((intptr_t)converter == -1)
         return wc_fail(err, WC_ERR_SYSTEM, "%s: this system cannot convert UTF-16; save it as UTF-8", path);
-    char *rest = (char *)data;
+    const size_t mark_bytes = 2;
+    char *rest = (char *)data + mark_bytes;
+    length -= mark_bytes;
     bool is_valid = true;
     while (length && is_valid) {
         char block[4096], *end = block;
