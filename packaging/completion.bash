@@ -14,7 +14,7 @@ _wavecast() {
         choices=$(_wavecast_list commands)
     else
         case $before in
-        --device | --devices | device= | devices) choices=$(_wavecast_list devices) ;;
+        --device | --devices | device=) choices=$(_wavecast_list devices) ;;
         --cluster | --clusters | cluster=) choices=$(_wavecast_list clusters) ;;
         network=) choices=$(_wavecast_list networks) ;;
         --format) choices='table csv json' ;;
@@ -24,6 +24,8 @@ _wavecast() {
                 :
             elif [[ $word == -* ]]; then
                 choices=$(_wavecast_list "$command:flags")
+            elif [[ $before == devices ]]; then
+                choices=$(_wavecast_list devices)
             else
                 choices=$(_wavecast_list "$command:words")
             fi
