@@ -11,6 +11,7 @@ constants:
   part: 4 * size * bytes
   parts: max(footprint_kib * 1024 / part, 1)
   stride: 'same ? 1 : groups | 1'
+  cycle: groups # workgroups after which the starting parts repeat
 workgroups: groups
 threads: size
 footprint_bytes: footprint_kib * 1024
@@ -21,6 +22,6 @@ body:
       - loop: i
         count: 4
         body:
-          - global_load: (((1 - same) * group + trip * stride) % parts * part + (i * size + thread) * bytes) % (footprint_kib * 1024)
+          - global_load: (((1 - same) * (group % cycle) + trip * stride) % parts * part + (i * size + thread) * bytes) % (footprint_kib * 1024)
             bytes: bytes
       - vector: bytes
