@@ -36,6 +36,7 @@ static const char *const no_yes[] = {"no", "yes", NULL};
      "share of the matrix peak that instructions with operands in registers reach", NULL}
 
 const wc_key wc_microarchitecture_schema[] = {
+    NUMBER(early_start_us, 0, 1e3, "0", "of launch_us, saved by a launch that overlaps the kernel before it"),
     CHOICE(cu.scheduler, scheduler_names, "oldest", "which of a SIMD's ready waves issues"),
     NUMBER(cu.issue_cycles, 0.25, 64, "4", "between two instructions of one wave"),
     NUMBER(cu.port_cycles, 0, 64, "0", "that a memory instruction takes from the vector pipe"),

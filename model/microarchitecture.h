@@ -8,6 +8,7 @@
 enum { WC_LDS_WIDTHS = 3 }; /* accesses of up to 4, of 8 and of 16 bytes */
 
 typedef struct {
+    double early_start_us;
     struct {
         int scheduler;
         double issue_cycles, port_cycles, vector_cycles, barrier_cycles;

@@ -37,3 +37,4 @@ matrix.vector_block_cycles: {f64: 10000, source: ROCm/amd_matrix_instruction_cal
 l1.ways: 64
 l2.efficiency: {value: 0.72, source: RRZE-HPC/gpu-benches}
 memory.efficiency: {value: 0.86, source: RRZE-HPC/gpu-benches}
+l2.store_cost: {value: 2, source: "a channel writes 64 bytes a cycle and reads 128 (AMD's CDNA 2 white paper, recalled)"}

@@ -1,5 +1,6 @@
 #include "sim/gpu/recorded.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -236,7 +237,7 @@ wc_status wc_gpu_simulate_kernel(wc_gpu_run *run, const wc_recorded_launch *laun
             &(wc_workload){kernel->name, (int64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                            kernel->threads / kernel->wave_size, launch->registers, kernel->lds_bytes,
                            launch->arena->total_bytes, true, state, build, launch->class_of ? class_of : NULL,
-                           .extra_launch_us = launch->extra_launch_us},
+                           .extra_launch_us = launch->starts_early ? -fmin(run->machine->micro.early_start_us, run->machine->hardware->launch_us) : 0},
             1, err);
     wc_executor_close(state->executor);
     free(state);

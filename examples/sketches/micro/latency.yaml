@@ -11,4 +11,4 @@ body:
     count: steps
     body:
       - global_load: step * 7919 % lines * line
-      - vector: 1
+      - vector: 'wave_size == 32 ? 4 : 1' # the next address: two dependent 32-bit additions, or one instruction
