@@ -31,14 +31,17 @@ static uint64_t class_of(const void *context, int64_t group)
     const wc_vbatched_family family = self->schedule.family;
     const int64_t across = self->schedule.grid[0], plane = across * self->schedule.grid[1];
     const wc_vbatched_tile *tile = &self->params.tiles[self->params.magma_style ? group / plane : group];
-    uint64_t key = (uint64_t)(tile->m >> WC_VBATCHED_UNITS_SHIFT) << 4 | (uint64_t)(tile->n >> WC_VBATCHED_UNITS_SHIFT);
+    uint64_t key =
+        (uint64_t)(tile->m >> WC_VBATCHED_UNITS_SHIFT) << 4 | (uint64_t)(tile->n >> WC_VBATCHED_UNITS_SHIFT);
     if (self->params.magma_style) {
-        const int64_t rows = tile->m - group % across * family.tile_m, columns = tile->n - group % plane / across * family.tile_n;
+        const int64_t rows = tile->m - group % across * family.tile_m,
+                      columns = tile->n - group % plane / across * family.tile_n;
         if (rows <= 0 || columns <= 0)
             return 0;
         key = 1 + (uint64_t)(2 * rows > family.tile_m) + 2 * (uint64_t)(2 * columns > family.tile_n);
     }
-    const uint64_t narrowest = (uint64_t)fmin((double)alignment_of(tile->a, tile->lda, family.element_bytes), (double)alignment_of(tile->b, tile->ldb, family.element_bytes));
+    const uint64_t narrowest = (uint64_t)fmin((double)alignment_of(tile->a, tile->lda, family.element_bytes),
+                                              (double)alignment_of(tile->b, tile->ldb, family.element_bytes));
     key = (key << 3 | narrowest) << 1 | (alignment_of(tile->c, tile->ldc, family.element_bytes) == 4);
     const uint64_t steps = ((uint64_t)tile->k + (uint64_t)family.tile_k - 1) / (uint64_t)family.tile_k;
     const int coarse_bits = 64 - __builtin_clzll(steps >> EXACT_STEP_BITS | 1) - 1;
@@ -52,7 +55,8 @@ static wc_status place_operands(state *self, wc_error *err)
     wc_vbatched_pack(&self->batch, self->matrices, starts, elements);
     for (size_t i = 0; i < WC_COUNT(starts); i++) {
         void *buffer;
-        const wc_status status = wc_arena_allocate(&self->arena, (double)elements[i] * self->batch.type, &buffer, err);
+        const wc_status status =
+            wc_arena_allocate(&self->arena, (double)elements[i] * self->batch.type, &buffer, err);
         if (status)
             return status;
         starts[i] = (uintptr_t)buffer;
@@ -65,8 +69,9 @@ static wc_status run_batch(state *self, const char *config_text, wc_error *err)
 {
     const wc_machine *machine = self->run.machine;
     const wc_hardware *hardware = machine->hardware;
-    const wc_vbatched_target target = {machine->wave_size, (int)hardware->compute_units,
-                                       (size_t)fmax(hardware->lds.size_kb * WC_KIB - hardware->lds.reserved_bytes, 0)};
+    const wc_vbatched_target target = {
+        machine->wave_size, (int)hardware->compute_units,
+        (size_t)fmax(hardware->lds.size_kb * WC_KIB - hardware->lds.reserved_bytes, 0)};
     wc_vbatched_config config;
     wc_flavour flavour;
     void *records = NULL;
@@ -76,11 +81,13 @@ static wc_status run_batch(state *self, const char *config_text, wc_error *err)
     if (!status)
         status = place_operands(self, err);
     if (!status)
-        status = wc_vbatched_make_schedule(&self->batch, config_text ? &config : NULL, &target, &self->schedule, err);
+        status = wc_vbatched_make_schedule(&self->batch, config_text ? &config : NULL, &target,
+                                           &self->schedule, err);
     if (!status && !self->schedule.record_count)
         status = wc_fail(err, WC_ERR_INPUT, "every matrix is empty, so there is nothing to simulate");
     if (!status)
-        status = wc_arena_allocate(&self->arena, (double)self->schedule.record_count * sizeof(wc_vbatched_tile), &records, err);
+        status = wc_arena_allocate(
+            &self->arena, (double)self->schedule.record_count * sizeof(wc_vbatched_tile), &records, err);
     if (status)
         return status;
     wc_vbatched_write_records(&self->batch, &self->schedule, records);
@@ -89,9 +96,14 @@ static wc_status run_batch(state *self, const char *config_text, wc_error *err)
     const unsigned *whole = self->schedule.grid;
     const bool starts_early = !(self->schedule.config.off & WC_VBATCHED_EARLY_START);
     for (unsigned first = 0; !status && first < whole[2]; first += MOST_GRID_Z) {
-        const int grid[3] = {(int)whole[0], (int)whole[1], (int)(whole[2] - first < MOST_GRID_Z ? whole[2] - first : MOST_GRID_Z)};
+        const int grid[3] = {(int)whole[0], (int)whole[1],
+                             (int)(whole[2] - first < MOST_GRID_Z ? whole[2] - first : MOST_GRID_Z)};
         self->params.tiles = (const wc_vbatched_tile *)records + first;
-        status = wc_gpu_simulate_kernel(&self->run, &(wc_recorded_launch){&kernel, grid, &self->params, self->schedule.family.registers, &self->arena, starts_early, class_of, self}, err);
+        status = wc_gpu_simulate_kernel(&self->run,
+                                        &(wc_recorded_launch){&kernel, grid, &self->params,
+                                                              self->schedule.family.registers, &self->arena,
+                                                              starts_early, class_of, self},
+                                        err);
     }
     return status;
 }
@@ -103,16 +115,24 @@ wc_status wc_simulate_vbatched(const wc_simulation *simulation, wc_table *result
     wc_status status = wc_gpu_simulation_begin(simulation, &machine, &self.run, err);
     const wc_options *o = simulation->options;
 #define F(n, d) (wc_options_field(o, n) ? wc_options_field(o, n) : d)
-    wc_vbatched_recipe recipe = {F("sizes", "uniform"), atoi(F("max_dim", "0")), atoi(F("batch", "0")), atoi(F("seed", "1"))};
+    wc_vbatched_recipe recipe = {F("sizes", "uniform"), atoi(F("max_dim", "0")), atoi(F("batch", "0")),
+                                 atoi(F("seed", "1"))};
     size_t count = 0;
     if (!status)
         status = wc_vbatched_make_sizes(&recipe, &self.matrices, &count, err);
-    self.batch = (wc_vbatched_batch){(wc_vbatched_type)(atoi(F("dtype", "f32") + 1) / 8), F("trans_a", "N")[0] == 'T', F("trans_b", "N")[0] == 'T', 1, 0, self.matrices, count};
+    self.batch = (wc_vbatched_batch){(wc_vbatched_type)(atoi(F("dtype", "f32") + 1) / 8),
+                                     F("trans_a", "N")[0] == 'T',
+                                     F("trans_b", "N")[0] == 'T',
+                                     1,
+                                     0,
+                                     self.matrices,
+                                     count};
     if (!status)
         status = run_batch(&self, wc_options_field(simulation->options, "config"), err);
     if (!status) {
         char config[WC_VBATCHED_CONFIG_BYTES];
-        wc_table_put(result, wc_table_add_row(result), "config", wc_vbatched_config_format(&self.schedule.config, config));
+        wc_table_put(result, wc_table_add_row(result), "config",
+                     wc_vbatched_config_format(&self.schedule.config, config));
         wc_gpu_simulation_report(simulation, &self.run, 1, NAN, result);
     }
     free(self.matrices);

@@ -15,11 +15,14 @@ typedef struct {
         double start_cycles, dispatch_cycles;
     } cu;
     struct {
+        double vector_cycles, access_instructions, lds_instructions, branch_cycles;
+    } code;
+    struct {
         double latency_cycles[WC_DTYPE_COUNT], vector_block_cycles[WC_DTYPE_COUNT];
         double register_rate[WC_DTYPE_COUNT];
     } matrix;
     struct {
-        double latency_cycles, port_bytes_per_cycle, store_banks;
+        double latency_cycles, copy_cost, port_bytes_per_cycle, store_banks;
         int paired_loads;
         const char *load_groups[WC_LDS_WIDTHS], *store_groups[WC_LDS_WIDTHS];
     } lds;

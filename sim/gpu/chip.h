@@ -7,7 +7,6 @@
 #include "sim/gpu/policy.h"
 #include "sim/gpu/sample.h"
 
-enum { WC_WAKE_SIMD, WC_WAKE_L1 };
 enum { WC_L1_QUEUE = 32 }; /* memory instructions that a compute unit holds */
 
 typedef struct wc_unit wc_unit;
@@ -39,7 +38,7 @@ struct wc_simd {
     wc_unit *unit;
     wc_wave **waves;
     int wave_count, index;
-    double wake_at; /* of its one live event */
+    double wake_at; /* when one of its waves may next issue */
     uint64_t issues;
     wc_resource matrix, vector, ports[2]; /* a pair of SIMDs uses the first one's LDS ports: in and out */
     size_t track;
@@ -67,7 +66,8 @@ struct wc_unit {
     wc_places misses;
     wc_request queue[WC_L1_QUEUE];
     uint32_t queue_head, queue_tail;
-    bool is_l1_waiting;
+    double serve_at; /* when L1 next has something to do */
+    bool has_free_slot;
     struct wc_partition *partition;
 };
 
@@ -98,6 +98,8 @@ typedef struct {
     const wc_scheduler_policy *scheduler;
     const wc_bypass_policy *bypass;
     wc_engine engine;
+    double now; /* of the compute unit that is running, which may be ahead of the engine */
+    uint64_t event_count;
     wc_unit *units;
     wc_simd *simds;
     wc_slot *slots;
@@ -119,12 +121,17 @@ typedef struct {
 wc_status wc_chip_run(wc_chip *chip);
 void wc_chip_free(wc_chip *chip);
 
+static inline void wc_simd_wake(const wc_chip *chip, wc_simd *simd, double time)
+{
+    if (time < simd->wake_at)
+        simd->wake_at = time > chip->now ? time : chip->now;
+}
+
 /* dispatch.c: the wave has issued its last instruction. */
 void wc_wave_ended(wc_chip *chip, wc_wave *wave);
 
 /* issue.c */
 void wc_simd_issue(wc_chip *chip, wc_simd *simd);
-void wc_simd_wake(wc_chip *chip, wc_simd *simd, double time);
 /* Works out when the wave's next instruction has its operands. */
 void wc_wave_prepare(wc_wave *wave);
 void wc_chip_mark(wc_chip *chip, const wc_unit *unit, size_t track, const char *name, double start,

@@ -18,8 +18,7 @@ static void start_group(wc_chip *chip, wc_slot *slot, double delay)
     chip->status = wc_sample_acquire(sample, group, &slot->program, chip->err);
     if (chip->status)
         return;
-    const double now = chip->engine.now,
-                 interval = chip->machine->micro.cu.dispatch_cycles / sample->chip_share;
+    const double now = chip->now, interval = chip->machine->micro.cu.dispatch_cycles / sample->chip_share;
     const double start = wc_resource_take(&chip->dispatcher, now, interval) + delay;
     if (index == 2 * round_groups - 1)
         chip->steady_from = start;
@@ -46,9 +45,44 @@ void wc_wave_ended(wc_chip *chip, wc_wave *wave)
 {
     wave->op = NULL;
     wave->ready_at = INFINITY;
-    chip->end = chip->engine.now;
-    if (--wave->slot->running == 0)
-        start_group(chip, wave->slot, chip->machine->micro.cu.start_cycles);
+    chip->end = fmax(chip->end, chip->now);
+    wave->simd->unit->has_free_slot |= --wave->slot->running == 0;
+}
+
+static void refill(wc_chip *chip, wc_unit *unit)
+{
+    unit->has_free_slot = false;
+    for (int i = 0; i < chip->sample->resident; i++) {
+        wc_slot *slot = &chip->slots[i * chip->sample->units + (unit - chip->units)];
+        if (slot->program && !slot->running)
+            start_group(chip, slot, chip->machine->micro.cu.start_cycles);
+    }
+}
+
+/* Compute units meet only in L2 and at the dispatcher. So one runs ahead by itself, and goes back to the
+ * engine when it needs either while another has an earlier event. */
+static void run_unit(wc_chip *chip, wc_unit *unit)
+{
+    const double others_at = wc_engine_next_time(&chip->engine);
+    for (; !chip->status; chip->event_count++) {
+        wc_simd *simd = unit->simds;
+        for (int i = 1; i < chip->machine->simds; i++)
+            simd = unit->simds[i].wake_at < simd->wake_at ? &unit->simds[i] : simd;
+        if (!unit->has_free_slot && simd->wake_at < unit->serve_at) {
+            chip->now = simd->wake_at;
+            wc_simd_issue(chip, simd);
+            continue;
+        }
+        const double time = unit->has_free_slot ? chip->now : unit->serve_at;
+        if (isinf(time))
+            return;
+        if (time > others_at) {
+            wc_engine_schedule(&chip->engine, (wc_event){time, .target = (uint32_t)(unit - chip->units)});
+            return;
+        }
+        chip->now = time;
+        (unit->has_free_slot ? refill : wc_l1_serve)(chip, unit);
+    }
 }
 
 static size_t track(wc_chip *chip, size_t unit, const char *group, const char *what, int number)
@@ -65,6 +99,7 @@ static bool build_unit(wc_chip *chip, size_t index)
     const int waves = chip->sample->resident * group_waves, most_per_simd = (waves + simds - 1) / simds;
     wc_unit *unit = &chip->units[index];
     unit->simds = &chip->simds[index * (size_t)simds];
+    unit->serve_at = INFINITY;
     unit->partition = &chip->memory.partitions[index % chip->memory.partition_count];
     for (int i = 0; i < simds; i++)
         unit->simds[i] =
@@ -137,13 +172,11 @@ wc_status wc_chip_run(wc_chip *chip)
         return wc_fail_memory(chip->err);
     for (int slot = 0; slot < chip->sample->units * chip->sample->resident; slot++)
         start_group(chip, &chip->slots[slot], 0);
+    for (int unit = 0; unit < chip->sample->units; unit++)
+        wc_engine_schedule(&chip->engine, (wc_event){0, .target = (uint32_t)unit});
     for (wc_event event; !chip->status && wc_engine_next(&chip->engine, &event);) {
-        if (event.kind == WC_WAKE_L1) {
-            chip->units[event.target].is_l1_waiting = false;
-            wc_l1_serve(chip, &chip->units[event.target]);
-        } else if (event.time == chip->simds[event.target].wake_at) {
-            wc_simd_issue(chip, &chip->simds[event.target]);
-        }
+        chip->now = event.time;
+        run_unit(chip, &chip->units[event.target]);
     }
     chip->end = fmax(chip->end, chip->memory.drained_at);
     count_busy_cycles(chip);
@@ -152,7 +185,7 @@ wc_status wc_chip_run(wc_chip *chip)
         if (chip->slots[slot].running)
             return wc_fail(chip->err, WC_ERR_INPUT,
                            "%s: deadlock: waves still wait at cycle %.0f, and nothing runs",
-                           chip->sample->workload->name, chip->engine.now);
+                           chip->sample->workload->name, chip->now);
     return status;
 }
 

@@ -62,7 +62,7 @@ static wc_status add_launch(wc_gpu_run *run, const wc_chip *chip, double repeats
     run->time_us += time_us;
     run->launch_us += launch_us;
     run->cycles += copies * cycles;
-    run->events += chip->engine.event_count;
+    run->events += chip->event_count;
     run->is_sampled |= !sample->is_exact || sample->workload->stretch > 1;
     run->launches[run->launch_count++] =
         (wc_launch_summary){sample->workload->name, sample->limiter, groups, sample->resident,

@@ -1,16 +1,11 @@
 /* A SIMD's scheduler. Waves issue in order; an instruction needs its operands and room in its pipe. */
 #include <math.h>
 
+#include "base/numeric.h"
 #include "sim/gpu/chip.h"
 
 /* How much work may wait in front of LDS, and of a matrix unit that reads its operands from there. */
 enum { LDS_QUEUE_CYCLES = 32, MATRIX_QUEUE_CYCLES = 512 };
-
-/* Every time here is a number, so this is fmax without its cost. */
-static inline double later(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 void wc_chip_mark(wc_chip *chip, const wc_unit *unit, size_t track, const char *name, double start,
                   double end)
@@ -19,15 +14,6 @@ void wc_chip_mark(wc_chip *chip, const wc_unit *unit, size_t track, const char *
     if (chip->timeline && unit == chip->units)
         wc_timeline_add(chip->timeline, track, name, chip->timeline_start_us + start / clock_mhz,
                         chip->timeline_start_us + end / clock_mhz);
-}
-
-void wc_simd_wake(wc_chip *chip, wc_simd *simd, double time)
-{
-    time = later(time, chip->engine.now);
-    if (time >= simd->wake_at)
-        return;
-    simd->wake_at = time;
-    wc_engine_schedule(&chip->engine, (wc_event){time, WC_WAKE_SIMD, (uint32_t)(simd - chip->simds), 0});
 }
 
 void wc_wave_prepare(wc_wave *wave)
@@ -58,11 +44,11 @@ static double pipe_ready_at(const wc_simd *simd, const wc_op *op)
         return op->cycles > 0 ? simd->vector.free_at : 0;
     case WC_OP_MATRIX:
         if (op->flags & WC_OP_IS_QUEUED)
-            return later(simd->matrix.free_at - MATRIX_QUEUE_CYCLES, unit->lds.free_at - LDS_QUEUE_CYCLES);
-        return later(simd->matrix.free_at, op->flags & WC_OP_WITHOUT_VECTOR ? simd->vector.free_at : 0);
+            return wc_max(simd->matrix.free_at - MATRIX_QUEUE_CYCLES, unit->lds.free_at - LDS_QUEUE_CYCLES);
+        return wc_max(simd->matrix.free_at, op->flags & WC_OP_WITHOUT_VECTOR ? simd->vector.free_at : 0);
     case WC_OP_LDS_LOAD:
     case WC_OP_LDS_STORE:
-        return later(unit->lds.free_at, port_of(simd, op)->free_at) - LDS_QUEUE_CYCLES;
+        return wc_max(unit->lds.free_at, port_of(simd, op)->free_at) - LDS_QUEUE_CYCLES;
     case WC_OP_LOAD:
     case WC_OP_COPY:
     case WC_OP_STORE:
@@ -86,17 +72,17 @@ static void finish_at(wc_wave *wave, wc_counter counter, double time)
     double *done_at = wave->done_at[counter];
     const uint32_t sequence = wave->issued[counter]++;
     done_at[sequence % WC_MOST_OUTSTANDING] =
-        later(time, sequence ? done_at[(sequence - 1) % WC_MOST_OUTSTANDING] : 0);
+        wc_max(time, sequence ? done_at[(sequence - 1) % WC_MOST_OUTSTANDING] : 0);
 }
 
 static void issue_matrix(wc_chip *chip, wc_wave *wave, const wc_op *op)
 {
     wc_simd *simd = wave->simd;
-    const double now = chip->engine.now;
+    const double now = chip->now;
     const double fed_at = op->lds_cycles ? wc_resource_take(&simd->unit->lds, now, op->lds_cycles) : now;
     const double start = wc_resource_take(&simd->matrix, fed_at, op->cycles);
     wc_resource_take(&simd->vector, now, op->vector_cycles);
-    finish_at(wave, WC_COUNTER_MATRIX, later(start + op->latency, fed_at + op->lds_cycles));
+    finish_at(wave, WC_COUNTER_MATRIX, wc_max(start + op->latency, fed_at + op->lds_cycles));
     if (chip->timeline)
         wc_chip_mark(chip, simd->unit, simd->track, "matrix", start, start + op->cycles);
 }
@@ -112,12 +98,13 @@ static void count_site(wc_chip *chip, const wc_op *op)
 static void issue_lds(wc_chip *chip, wc_wave *wave, const wc_op *op)
 {
     wc_unit *unit = wave->simd->unit;
-    const double now = chip->engine.now, start = wc_resource_take(&unit->lds, now, op->lds_cycles);
+    const double now = chip->now, start = wc_resource_take(&unit->lds, now, op->lds_cycles);
     const double passed = wc_resource_take(port_of(wave->simd, op), now, op->cycles) + op->cycles;
     /* The stated latency is that of 4 bytes a lane, so it includes so many cycles of the banks. */
     const double included = chip->machine->loads[0].count, latency = chip->machine->micro.lds.latency_cycles;
-    const double served = later(start + op->lds_cycles, passed - included);
-    finish_at(wave, WC_COUNTER_LDS, served + (op->kind == WC_OP_LDS_LOAD ? later(latency - included, 0) : 0));
+    const double served = wc_max(start + op->lds_cycles, passed - included);
+    finish_at(wave, WC_COUNTER_LDS,
+              served + (op->kind == WC_OP_LDS_LOAD ? wc_max(latency - included, 0) : 0));
     if (chip->timeline) {
         const double clean = start + op->conflict_free_cycles;
         wc_chip_mark(chip, unit, chip->lds_track, "lds access", start, clean);
@@ -129,10 +116,13 @@ static void issue_global(wc_chip *chip, wc_wave *wave, const wc_op *op)
 {
     wc_unit *unit = wave->simd->unit;
     const wc_counter counter = wc_counter_of(op->kind);
-    const double lds_cycles = later(op->lds_cycles, chip->machine->micro.l1.with_lds_kb > 0 ? op->cycles : 0);
-    const double not_before = lds_cycles > 0 ? wc_resource_take(&unit->lds, chip->engine.now, lds_cycles) : 0;
+    const double lds_cycles =
+        wc_max(op->lds_cycles * chip->machine->micro.lds.copy_cost, chip->machine->micro.l1.with_lds_kb > 0 ? op->cycles : 0);
+    const double not_before = lds_cycles > 0 ? wc_resource_take(&unit->lds, chip->now, lds_cycles) : 0;
     const uint32_t sequence = wave->issued[counter]++;
     wave->done_at[counter][sequence % WC_MOST_OUTSTANDING] = INFINITY;
+    if (unit->queue_head == unit->queue_tail)
+        unit->serve_at = wc_max(chip->now, wc_max(not_before, unit->l1.free_at));
     unit->queue[unit->queue_tail++ % WC_L1_QUEUE] =
         (wc_request){wave, op, sequence, .not_before = not_before};
 }
@@ -145,10 +135,10 @@ static void arrive(wc_chip *chip, wc_wave *wave)
     if (++slot->arrived < slot->running)
         return;
     slot->arrived = 0;
-    const double release = chip->engine.now + chip->machine->micro.cu.barrier_cycles;
+    const double release = chip->now + chip->machine->micro.cu.barrier_cycles;
     for (wc_wave *other = slot->waves; other < slot->waves + slot->running; other++) {
         spend(chip, other, WC_STALL_BARRIER, other->free_at, release);
-        other->free_at = later(other->free_at, release);
+        other->free_at = wc_max(other->free_at, release);
         other->is_at_barrier = false;
         wc_wave_prepare(other);
         wc_simd_wake(chip, other->simd, other->ready_at);
@@ -162,7 +152,7 @@ static void issue(wc_chip *chip, wc_wave *wave)
                                            WC_STALL_MEMORY_PIPE, WC_STALL_BARRIER,     WC_STALL_NONE};
     const wc_microarchitecture *micro = &chip->machine->micro;
     const wc_op *op = wave->op++;
-    const double now = chip->engine.now;
+    const double now = chip->now;
     spend(chip, wave, wave->cause, wave->free_at, wave->ready_at);
     spend(chip, wave, pipe_stalls[op->kind], wave->ready_at, now);
     wave->issued_at = ++wave->simd->issues;
@@ -171,6 +161,7 @@ static void issue(wc_chip *chip, wc_wave *wave)
         return;
     }
     wave->free_at = now + (op->kind == WC_OP_VECTOR ? op->latency : micro->cu.issue_cycles);
+    wave->free_at += wave->op->lead_cycles;
     spend(chip, wave, WC_STALL_NONE, now, wave->free_at);
     if (op->kind == WC_OP_BARRIER) {
         arrive(chip, wave);
@@ -181,14 +172,11 @@ static void issue(wc_chip *chip, wc_wave *wave)
     } else if (op->kind == WC_OP_MATRIX) {
         issue_matrix(chip, wave, op);
     } else {
-        if (micro->cu.port_cycles > 0)
-            wc_resource_take(&wave->simd->vector, now, micro->cu.port_cycles);
+        wc_resource_take(&wave->simd->vector, now, micro->cu.port_cycles + op->lead_vector_cycles);
         count_site(chip, op);
         (wc_op_is_global(op->kind) ? issue_global : issue_lds)(chip, wave, op);
     }
     wc_wave_prepare(wave);
-    if (wc_op_is_global(op->kind))
-        wc_l1_serve(chip, wave->simd->unit);
 }
 
 static uint64_t rank_of(const wc_chip *chip, const wc_wave *wave)
@@ -198,7 +186,7 @@ static uint64_t rank_of(const wc_chip *chip, const wc_wave *wave)
 
 void wc_simd_issue(wc_chip *chip, wc_simd *simd)
 {
-    const double now = chip->engine.now;
+    const double now = chip->now;
     for (;;) {
         wc_wave *chosen = NULL;
         double next = INFINITY;
@@ -206,15 +194,14 @@ void wc_simd_issue(wc_chip *chip, wc_simd *simd)
             wc_wave *wave = simd->waves[i];
             if (wave->ready_at >= next)
                 continue;
-            const double time = later(wave->ready_at, pipe_ready_at(simd, wave->op));
+            const double time = wc_max(wave->ready_at, pipe_ready_at(simd, wave->op));
             if (time > now)
                 next = time < next ? time : next;
             else if (!chosen || rank_of(chip, wave) < rank_of(chip, chosen))
                 chosen = wave;
         }
         if (!chosen) {
-            simd->wake_at = INFINITY;
-            wc_simd_wake(chip, simd, next);
+            simd->wake_at = next;
             return;
         }
         issue(chip, chosen);

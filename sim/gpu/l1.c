@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numeric.h"
 #include "sim/gpu/chip.h"
 
 bool wc_l1_init(const wc_chip *chip, wc_unit *unit)
@@ -14,8 +15,8 @@ bool wc_l1_init(const wc_chip *chip, wc_unit *unit)
     if (micro->l1.with_lds_kb > 0) {
         const double lds_bytes =
             sample->resident * (sample->workload->lds_bytes + hardware->lds.reserved_bytes);
-        const double least_bytes = fmax(micro->l1.with_lds_kb - hardware->lds.size_kb, 16) * WC_KIB;
-        bytes = fmin(bytes, fmax(micro->l1.with_lds_kb * WC_KIB - lds_bytes, least_bytes));
+        const double least_bytes = wc_max(micro->l1.with_lds_kb - hardware->lds.size_kb, 16) * WC_KIB;
+        bytes = fmin(bytes, wc_max(micro->l1.with_lds_kb * WC_KIB - lds_bytes, least_bytes));
     }
     const double lines = bytes / hardware->l1.line_bytes;
     unit->bypass = (wc_bypass_state){.threshold = (int)micro->l1.bypass_threshold,
@@ -36,7 +37,7 @@ static double ask_l2(wc_chip *chip, wc_unit *unit, wc_request *request, uint64_t
     misses->free_at[misses->next] = done_at + (is_store ? chip->machine->hardware->l2.latency_cycles : 0);
     misses->next = misses->next + 1 < misses->count ? misses->next + 1 : 0;
     request->done_at =
-        fmax(request->done_at, done_at + (is_store ? chip->machine->micro.l1.store_cycles : 0));
+        wc_max(request->done_at, done_at + (is_store ? chip->machine->micro.l1.store_cycles : 0));
     return done_at;
 }
 
@@ -44,7 +45,7 @@ static double ask_l2(wc_chip *chip, wc_unit *unit, wc_request *request, uint64_t
 static double serve_line(wc_chip *chip, wc_unit *unit, wc_request *request, wc_line packed)
 {
     const wc_op *op = request->op;
-    const double now = chip->engine.now, place_at = unit->misses.free_at[unit->misses.next];
+    const double now = chip->now, place_at = unit->misses.free_at[unit->misses.next];
     const uint64_t line = packed >> WC_MOST_SECTORS;
     const unsigned sectors = packed & WC_SECTOR_MASK;
     wc_site_counts *site = &chip->site_counts[op->site];
@@ -74,8 +75,8 @@ static double serve_line(wc_chip *chip, wc_unit *unit, wc_request *request, wc_l
     const double filled_at = missing ? ask_l2(chip, unit, request, line, missing) : 0;
     if (entry) {
         entry->sectors |= (uint8_t)missing;
-        entry->filled_at = fmax(entry->filled_at, filled_at);
-        request->done_at = fmax(request->done_at, entry->filled_at);
+        entry->filled_at = wc_max(entry->filled_at, filled_at);
+        request->done_at = wc_max(request->done_at, entry->filled_at);
     }
     if (chip->bypass->observe)
         chip->bypass->observe(&unit->bypass, !missing);
@@ -92,10 +93,10 @@ static double serve_line(wc_chip *chip, wc_unit *unit, wc_request *request, wc_l
 static double serve_request(wc_chip *chip, wc_unit *unit, wc_request *request)
 {
     const wc_op *op = request->op;
-    const double now = chip->engine.now;
+    const double now = chip->now;
     if (!request->has_started) {
-        if (fmax(request->not_before, unit->l1.free_at) > now)
-            return fmax(request->not_before, unit->l1.free_at);
+        if (wc_max(request->not_before, unit->l1.free_at) > now)
+            return wc_max(request->not_before, unit->l1.free_at);
         wc_resource_take(&unit->l1, now, op->cycles);
         wc_chip_mark(chip, unit, chip->l1_track, op->kind == WC_OP_STORE ? "global store" : "global load",
                      now, now + op->cycles);
@@ -108,8 +109,8 @@ static double serve_request(wc_chip *chip, wc_unit *unit, wc_request *request)
             return retry_at;
     }
     if (op->kind != WC_OP_STORE && op->line_count)
-        request->done_at = fmax(request->done_at, now + chip->machine->hardware->l1.latency_cycles);
-    request->done_at = fmax(request->done_at, now) + fmax(op->cycles - 1, 0);
+        request->done_at = wc_max(request->done_at, now + chip->machine->hardware->l1.latency_cycles);
+    request->done_at = wc_max(request->done_at, now) + wc_max(op->cycles - 1, 0);
     return 0;
 }
 
@@ -120,7 +121,7 @@ static void complete(wc_chip *chip, const wc_request *request)
     const double earlier = request->sequence ? done_at[(request->sequence - 1) % WC_MOST_OUTSTANDING] : 0;
     /* The earlier entry is infinite if a newer instruction has taken it over, which needs it to be done. */
     done_at[request->sequence % WC_MOST_OUTSTANDING] =
-        isinf(earlier) ? request->done_at : fmax(request->done_at, earlier);
+        isinf(earlier) ? request->done_at : wc_max(request->done_at, earlier);
     if (isinf(wave->ready_at) && !wave->is_at_barrier) {
         wc_wave_prepare(wave);
         wc_simd_wake(chip, wave->simd, wave->ready_at);
@@ -129,13 +130,12 @@ static void complete(wc_chip *chip, const wc_request *request)
 
 void wc_l1_serve(wc_chip *chip, wc_unit *unit)
 {
-    while (!unit->is_l1_waiting && unit->queue_head != unit->queue_tail) {
+    unit->serve_at = INFINITY;
+    while (unit->queue_head != unit->queue_tail) {
         wc_request *request = &unit->queue[unit->queue_head % WC_L1_QUEUE];
         const double retry_at = serve_request(chip, unit, request);
         if (retry_at > 0) {
-            unit->is_l1_waiting = true;
-            wc_engine_schedule(&chip->engine,
-                               (wc_event){retry_at, WC_WAKE_L1, (uint32_t)(unit - chip->units), 0});
+            unit->serve_at = retry_at;
             return;
         }
         complete(chip, request);
@@ -143,6 +143,6 @@ void wc_l1_serve(wc_chip *chip, wc_unit *unit)
         const uint32_t simds = (uint32_t)chip->machine->simds;
         if (unit->queue_tail - unit->queue_head++ == WC_L1_QUEUE)
             for (uint32_t i = 0; i < simds; i++)
-                wc_simd_wake(chip, &unit->simds[(unit->queue_head + i) % simds], chip->engine.now);
+                wc_simd_wake(chip, &unit->simds[(unit->queue_head + i) % simds], chip->now);
     }
 }

@@ -2,7 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numeric.h"
 #include "sim/gpu/chip.h"
+
+/* From this share of resident lines on, the tags are not worth looking at. */
+#define ALWAYS 0.999
 
 typedef enum { FROM_L2, FROM_FAR, FROM_NEIGHBOUR, FROM_MEMORY } line_source;
 
@@ -26,12 +30,12 @@ bool wc_memory_init(wc_chip *chip)
     const double far_rate = hardware->l3.bandwidth_gb_s > 0  ? hardware->l3.bandwidth_gb_s * bytes_per_gb_s
                             : micro->far.bytes_per_cycle > 0 ? micro->far.bytes_per_cycle
                                                              : hardware->l2.bytes_per_cycle;
-    const double queues = fmax(1, round(micro->memory.queues * share));
+    const double queues = wc_max(1, round(micro->memory.queues * share));
     *memory = (wc_memory){
         .partition_count = (size_t)partitions,
         .queue_count = (size_t)queues,
         .misses.count = (size_t)ceil(micro->l2.outstanding_misses * share),
-        .line_shift = (int)fmax(0, log2(micro->l2.line_bytes) - chip->machine->line_shift),
+        .line_shift = (int)wc_max(0, log2(micro->l2.line_bytes) - chip->machine->line_shift),
         .l2_cycles_per_byte = 1 / (hardware->l2.bytes_per_cycle * micro->l2.efficiency * l2_share),
         .far_cycles_per_byte = 1 / (far_rate * share),
         .queue_cycles_per_byte =
@@ -85,8 +89,8 @@ static double queue_in_memory(wc_chip *chip, uint64_t line, double bytes, bool i
     memory->misses.next = memory->misses.next + 1 < memory->misses.count ? memory->misses.next + 1 : 0;
     const double cost = 1 + (queue->is_writing != is_write ? chip->machine->micro.memory.turnaround : 0);
     queue->is_writing = is_write;
-    const double start =
-        wc_resource_take(&queue->server, fmax(arrival, *place), cost * bytes * memory->queue_cycles_per_byte);
+    const double start = wc_resource_take(&queue->server, wc_max(arrival, *place),
+                                          cost * bytes * memory->queue_cycles_per_byte);
     *place = start + memory->latency_cycles;
     chip->counts.memory_bytes += bytes;
     return start;
@@ -115,7 +119,7 @@ double wc_l2_access(wc_chip *chip, wc_unit *unit, const wc_request *request, uin
     const uint64_t line = (l1_line >> memory->line_shift) ^ request->wave->slot->salt;
     const unsigned sectors = l1_sectors << ((l1_line & ((1U << memory->line_shift) - 1))
                                             << (machine->line_shift - machine->sector_shift));
-    const double now = chip->engine.now, sector_bytes = 1 << machine->sector_shift;
+    const double now = chip->now, sector_bytes = 1 << machine->sector_shift;
     const double bytes = __builtin_popcount(sectors) * sector_bytes;
     const double cost = is_store || (op->flags & WC_OP_IS_ATOMIC) ? machine->micro.l2.store_cost : 1;
     const double start =
@@ -124,6 +128,12 @@ double wc_l2_access(wc_chip *chip, wc_unit *unit, const wc_request *request, uin
         is_store ? wc_resource_take(&unit->store_port, now, bytes / machine->micro.l1.store_bytes_per_cycle)
                  : wc_resource_take(&unit->fill_port, now, bytes / machine->micro.l1.fill_bytes_per_cycle);
 
+    if (memory->near_share > ALWAYS) {
+        memory->drained_at = wc_max(memory->drained_at, wc_max(start, passed));
+        chip->counts.l2_sectors += is_store ? 0 : bytes / sector_bytes;
+        chip->counts.l2_hits += is_store ? 0 : bytes / sector_bytes;
+        return wc_max(start, passed) + (is_store ? 0 : machine->hardware->l2.latency_cycles);
+    }
     wc_cache *tags = &unit->partition->tags;
     const size_t set = wc_cache_hashed_set(tags, line);
     wc_cache_line *entry = wc_cache_find(tags, set, line);
@@ -142,13 +152,13 @@ double wc_l2_access(wc_chip *chip, wc_unit *unit, const wc_request *request, uin
         const double accepted = missing > 0 && entry->source == FROM_MEMORY
                                     ? queue_in_memory(chip, line, missing, true, start)
                                     : start;
-        memory->drained_at = fmax(memory->drained_at, fmax(accepted, passed));
-        return fmax(accepted, passed);
+        memory->drained_at = wc_max(memory->drained_at, wc_max(accepted, passed));
+        return wc_max(accepted, passed);
     }
     if (missing > 0)
-        entry->filled_at = fmax(entry->filled_at, fetch(chip, entry->source, line, missing, start));
+        entry->filled_at = wc_max(entry->filled_at, fetch(chip, entry->source, line, missing, start));
     chip->counts.l2_sectors += bytes / sector_bytes;
     chip->counts.l2_hits +=
         (bytes - (entry->source == FROM_MEMORY || entry->source == FROM_FAR ? missing : 0)) / sector_bytes;
-    return fmax(fmax(start, passed) + machine->hardware->l2.latency_cycles, entry->filled_at);
+    return wc_max(wc_max(start, passed) + machine->hardware->l2.latency_cycles, entry->filled_at);
 }

@@ -95,11 +95,25 @@ static void add_vector(wc_program *program, int wave, double instructions, doubl
     }
 }
 
+static double vector_interval(const wc_microarchitecture *micro)
+{
+    return fmax(micro->cu.vector_cycles, fmax(micro->cu.issue_cycles, micro->code.vector_cycles));
+}
+
 void wc_program_vector(wc_program *program, int wave, double instructions)
 {
     const wc_microarchitecture *micro = &program->machine->micro;
-    add_vector(program, wave, instructions, micro->cu.vector_cycles,
-               fmax(micro->cu.vector_cycles, micro->cu.issue_cycles));
+    add_vector(program, wave, instructions, micro->cu.vector_cycles, vector_interval(micro));
+}
+
+void wc_program_precede(wc_program *program, int wave, double instructions, double cycles)
+{
+    if (program->is_probe || program->failure.status)
+        return;
+    const wc_microarchitecture *micro = &program->machine->micro;
+    wc_op *op = &program->waves[wave].ops[program->waves[wave].count - 1];
+    op->lead_cycles = (float)(cycles + instructions * vector_interval(micro));
+    op->lead_vector_cycles = (float)(instructions * micro->cu.vector_cycles);
 }
 
 void wc_program_delay(wc_program *program, int wave, double cycles)

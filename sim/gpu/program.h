@@ -48,6 +48,7 @@ typedef struct {
     uint16_t lds_cycles, conflict_free_cycles;
     float cycles;  /* that it holds its pipe */
     float latency; /* matrix: until its sum can be added to; vector: until its wave goes on */
+    float lead_cycles, lead_vector_cycles; /* of the address arithmetic and branches that lead up to it */
     union {
         uint32_t first_line;
         float vector_cycles; /* that a matrix instruction takes from the vector pipe */
@@ -99,6 +100,8 @@ void wc_program_free(wc_program *program);
 void wc_program_wait(wc_program *program, int wave, wc_counter counter, uint32_t outstanding);
 
 void wc_program_vector(wc_program *program, int wave, double instructions);
+/* The wave spends this long before its last instruction, and takes these instructions from the vector pipe. */
+void wc_program_precede(wc_program *program, int wave, double instructions, double cycles);
 /* The wave is busy with work that needs none of the pipes. */
 void wc_program_delay(wc_program *program, int wave, double cycles);
 /* As many vector instructions as these FLOPs take at `efficiency` times the type's vector peak. */

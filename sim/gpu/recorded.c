@@ -72,6 +72,9 @@ static void add_global(recorder *state, const wc_wave_event *event, wc_op_kind k
     wc_program_global(program, event->wave, event->site,
                       &(wc_global_access){kind, flags | (is_uniform ? WC_OP_IS_UNIFORM : 0), event->bytes,
                                           active, address, kind == WC_OP_COPY ? &target : NULL});
+    const wc_microarchitecture *micro = &program->machine->micro;
+    const bool diverges = event->active != wc_all_lanes(program->machine->wave_size);
+    wc_program_precede(program, event->wave, is_uniform ? 0 : micro->code.access_instructions, diverges ? 0.25 * micro->code.branch_cycles : 0);
 }
 
 /* Memory holds random numbers, so an operand that equals a word loaded earlier came from that load. */
@@ -155,6 +158,7 @@ static void take_event(void *context, const wc_wave_event *event)
     case WC_EVENT_LDS_STORE:
         access = lds_access_of(event);
         wc_program_lds(program, event->wave, event->site, &access);
+        wc_program_precede(program, event->wave, program->machine->micro.code.lds_instructions, 0);
         break;
     case WC_EVENT_GLOBAL_LOAD:
         add_global(state, event, WC_OP_LOAD, 0);
@@ -183,6 +187,7 @@ static void take_event(void *context, const wc_wave_event *event)
         break;
     case WC_EVENT_BARRIER:
         wc_program_barrier(program, event->wave, event->site);
+        wc_program_precede(program, event->wave, 0, program->machine->micro.code.branch_cycles);
         break;
     default:
         break;
@@ -237,7 +242,9 @@ wc_status wc_gpu_simulate_kernel(wc_gpu_run *run, const wc_recorded_launch *laun
             &(wc_workload){kernel->name, (int64_t)launch->grid[0] * launch->grid[1] * launch->grid[2],
                            kernel->threads / kernel->wave_size, launch->registers, kernel->lds_bytes,
                            launch->arena->total_bytes, true, state, build, launch->class_of ? class_of : NULL,
-                           .extra_launch_us = launch->starts_early ? -fmin(run->machine->micro.early_start_us, run->machine->hardware->launch_us) : 0},
+                           .extra_launch_us = launch->starts_early ? -fmin(run->machine->micro.early_start_us,
+                                                                           run->machine->hardware->launch_us)
+                                                                   : 0},
             1, err);
     wc_executor_close(state->executor);
     free(state);

@@ -13,7 +13,7 @@ typedef struct {
     const void *params;
     int registers;
     const wc_arena *arena; /* holds all the global memory that the kernel touches */
-    bool starts_early; /* overlaps the end of the kernel before it, on a device that can */
+    bool starts_early;     /* overlaps the end of the kernel before it, on a device that can */
     /* Optional, as in wc_workload. Without it, every sampled workgroup is recorded. */
     uint64_t (*class_of)(const void *context, int64_t group);
     const void *context;

@@ -168,7 +168,7 @@ static void fit_budget(wc_sample *sample, group_sizes sizes, double active_units
     /* Where workgroups differ, the end of the launch depends on how they are dealt to all the units. */
     const bool is_uneven = sizes.most > 1.5 * sizes.least;
     const double wanted = is_uneven || !sample->workload->class_of ? active_units : EVEN_UNITS;
-    double units = fmin(floor((is_uneven ? 3 : 1) * budget / (rows * sizes.mean)), wanted);
+    double units = fmin(floor((is_uneven ? 2 : 1) * budget / (rows * sizes.mean)), wanted);
     if (units < LEAST_UNITS) {
         const double round_size = fmin(rows, sample->resident) * sizes.mean;
         const double least_rounds = fmin((double)sample->rounds, LEAST_ROUNDS);
