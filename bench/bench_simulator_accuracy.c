@@ -241,10 +241,12 @@ typedef struct {
 static void describe(const wc_table *rows, size_t row, kernel_case *result)
 {
     static const char *const conv[] = {"dtype", "direction", "n", "c", "h", "w", "k", "pad_h", "pad_w", NULL};
-    static const char *const batched[] = {"dtype", "trans_a", "trans_b", "sizes", "max_dim", "batch", "seed", NULL};
+    static const char *const batched[] = {"dtype",   "trans_a", "trans_b", "sizes",
+                                          "max_dim", "batch",   "seed",    NULL};
     const bool is_conv = is(rows, row, "kind", "conv");
     char field[128];
-    *result = (kernel_case){"", wc_table_get(rows, row, "config"), NAN, wc_table_get_number(rows, row, "time_us")};
+    *result =
+        (kernel_case){"", wc_table_get(rows, row, "config"), NAN, wc_table_get_number(rows, row, "time_us")};
     wc_list_append(result->shape, sizeof result->shape, " ", is_conv ? "winograd" : "vbatched");
     for (const char *const *name = is_conv ? conv : batched; *name; name++) {
         snprintf(field, sizeof field, "%s=%s", *name, wc_table_get(rows, row, *name));
@@ -259,7 +261,8 @@ static void describe(const wc_table *rows, size_t row, kernel_case *result)
 /* A gain is the time without one technique over the time with all. */
 static void compare_gains(const kernel_case *cases, size_t count, bool prints)
 {
-    static const char *const techniques[] = {"-nolayout", "-nopipeline", "-noreuse", "-no_sort_up", "-no_split_down"};
+    static const char *const techniques[] = {"-nolayout", "-nopipeline", "-noreuse", "-no_sort_up",
+                                             "-no_split_down"};
     for (size_t technique = 0; technique < WC_COUNT(techniques); technique++) {
         char name[128], what[400];
         tally errors = {name, prints, 0, 0, 0, 0};
@@ -268,9 +271,11 @@ static void compare_gains(const kernel_case *cases, size_t count, bool prints)
         for (size_t pair = 0; pair < count * count; pair++) {
             const kernel_case *with = &cases[pair / count], *without = &cases[pair % count];
             snprintf(what, sizeof what, "%s%s", with->config, techniques[technique]);
-            if (strcmp(what, without->config) != 0 || strcmp(with->shape, without->shape) != 0 || strstr(with->config, "-no"))
+            if (strcmp(what, without->config) != 0 || strcmp(with->shape, without->shape) != 0 ||
+                strstr(with->config, "-no"))
                 continue;
-            const double simulated = without->simulated_us / with->simulated_us, measured = without->measured_us / with->measured_us;
+            const double simulated = without->simulated_us / with->simulated_us,
+                         measured = without->measured_us / with->measured_us;
             snprintf(what, sizeof what, "%s %s", with->shape, without->config);
             compare(&errors, what, simulated, measured);
             simulated_logs += log(simulated);
@@ -285,8 +290,10 @@ static void compare_gains(const kernel_case *cases, size_t count, bool prints)
 
 static bool our_kernels(bool prints, const char *path)
 {
-    tally errors[] = {{.name = "Winograd on the H100", prints}, {.name = "batched GEMM on the H100", prints},
-                      {.name = "Winograd on part of the H100", prints}, {.name = "batched GEMM on part of the H100", prints}};
+    tally errors[] = {{.name = "Winograd on the H100", prints},
+                      {.name = "batched GEMM on the H100", prints},
+                      {.name = "Winograd on part of the H100", prints},
+                      {.name = "batched GEMM on part of the H100", prints}};
     wc_table *rows = read_rows(path ? path : KERNEL_TIMES);
     kernel_case *cases = rows ? calloc(rows->row_count + 1, sizeof *cases) : NULL;
     for (size_t row = 0; cases && row < rows->row_count; row++) {
@@ -295,7 +302,8 @@ static bool our_kernels(bool prints, const char *path)
         describe(rows, row, next);
         snprintf(what, sizeof what, "%s config=%s", next->shape, next->config);
         next->simulated_us = simulate("simulated_us", "%s --device_h100", what);
-        compare(&errors[2 * (strstr(what, "--set") != NULL) + (what[0] == 'v')], what, next->simulated_us, next->measured_us);
+        compare(&errors[2 * (strstr(what, "--set") != NULL) + (what[0] == 'v')], what, next->simulated_us,
+                next->measured_us);
     }
     bool has_run_all = true;
     for (size_t i = 0; i < WC_COUNT(errors); i++)
@@ -312,8 +320,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         bool (*run)(bool prints_cases, const char *path);
-    } parts[] = {
-        {"kernels", our_kernels}, {"h100", h100_curves}, {"mi210", mi210_curves}, {"physics", against_physics}, {"full", against_full}};
+    } parts[] = {{"kernels", our_kernels},
+                 {"h100", h100_curves},
+                 {"mi210", mi210_curves},
+                 {"physics", against_physics},
+                 {"full", against_full}};
     bool is_known = false, has_run_all = true;
     for (size_t i = 0; i < WC_COUNT(parts); i++)
         if (argc < 2 || strcmp(argv[1], parts[i].name) == 0) {

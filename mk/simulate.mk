@@ -19,4 +19,4 @@ WAVE_HEADERS := $(wildcard kernels/wave/*.h kernels/executor/*.h)
 $(BUILD)/%.so: %.cu $(WAVE_HEADERS)
 	$(link_simulated_kernel)
 
-$(BUILD)/tests/sim/test_recorded: | $(BUILD)/examples/kernels/transpose.so $(BUILD)/tests/sim/faulty.so
+$(BUILD)/tests/sim/test_recorded: | $(BUILD)/examples/kernels/transpose.so $(BUILD)/tests/sim/cases.so

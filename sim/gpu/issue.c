@@ -116,8 +116,8 @@ static void issue_global(wc_chip *chip, wc_wave *wave, const wc_op *op)
 {
     wc_unit *unit = wave->simd->unit;
     const wc_counter counter = wc_counter_of(op->kind);
-    const double lds_cycles =
-        wc_max(op->lds_cycles * chip->machine->micro.lds.copy_cost, chip->machine->micro.l1.with_lds_kb > 0 ? op->cycles : 0);
+    const double lds_cycles = wc_max(op->lds_cycles * chip->machine->micro.lds.copy_cost,
+                                     chip->machine->micro.l1.with_lds_kb > 0 ? op->cycles : 0);
     const double not_before = lds_cycles > 0 ? wc_resource_take(&unit->lds, chip->now, lds_cycles) : 0;
     const uint32_t sequence = wave->issued[counter]++;
     wave->done_at[counter][sequence % WC_MOST_OUTSTANDING] = INFINITY;

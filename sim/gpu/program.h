@@ -100,7 +100,8 @@ void wc_program_free(wc_program *program);
 void wc_program_wait(wc_program *program, int wave, wc_counter counter, uint32_t outstanding);
 
 void wc_program_vector(wc_program *program, int wave, double instructions);
-/* The wave spends this long before its last instruction, and takes these instructions from the vector pipe. */
+/* The wave spends this long before its last instruction, and takes these instructions from the vector pipe.
+ */
 void wc_program_precede(wc_program *program, int wave, double instructions, double cycles);
 /* The wave is busy with work that needs none of the pipes. */
 void wc_program_delay(wc_program *program, int wave, double cycles);

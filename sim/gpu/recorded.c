@@ -74,7 +74,8 @@ static void add_global(recorder *state, const wc_wave_event *event, wc_op_kind k
                                           active, address, kind == WC_OP_COPY ? &target : NULL});
     const wc_microarchitecture *micro = &program->machine->micro;
     const bool diverges = event->active != wc_all_lanes(program->machine->wave_size);
-    wc_program_precede(program, event->wave, is_uniform ? 0 : micro->code.access_instructions, diverges ? 0.25 * micro->code.branch_cycles : 0);
+    wc_program_precede(program, event->wave, is_uniform ? 0 : micro->code.access_instructions,
+                       diverges ? 0.25 * micro->code.branch_cycles : 0);
 }
 
 /* Memory holds random numbers, so an operand that equals a word loaded earlier came from that load. */

@@ -1,0 +1,98 @@
+/* Kernels that the CPU executor records: a user's, and ours. */
+#include <stdlib.h>
+
+#include "tests/sim/sketched.h"
+
+#define LAYER "n=2 c=32 h=14 k=64 pad=1 "
+
+static const char *build_folder(void)
+{
+    const char *folder = getenv("WAVECAST_BUILD");
+    return folder ? folder : "build";
+}
+
+static double number(const wc_table *row, const char *column)
+{
+    return wc_table_get_number(row, 0, column);
+}
+
+static void a_recorded_kernel_agrees_with_its_sketch(void)
+{
+    for (int pitch = 32; pitch <= 33; pitch++) {
+        const wc_table *recorded = wc_test_rows(
+            "simulate %s/examples/kernels/transpose.so " TOY "n=128 pitch=%d", build_folder(), pitch);
+        const wc_table *sketched =
+            wc_test_rows("simulate examples/sketches/transpose.yaml " TOY "n=128 pitch=%d", pitch);
+        CHECK_NEAR(number(recorded, "lds_conflict_cycles"), pitch == 32 ? 128 * 128 / 64 * 62 : 0, 0);
+        CHECK_NEAR(number(recorded, "cycles"), number(sketched, "cycles"), 0.1);
+    }
+    CHECK_CONTAINS(
+        wc_test_wavecast("simulate %s/examples/kernels/transpose.so --device h100 n=32", build_folder()).out,
+        "examples/kernels/transpose.cu:");
+}
+
+/* 20 steps of 32 products of 32 cycles. An L2 hit takes over 200 more unless it was asked for a step ahead.
+ */
+static void a_product_waits_for_the_load_that_it_uses_and_no_other(void)
+{
+    const char *f16 = "--set matrix.f16_flops_per_cycle=1024";
+    const double waiting = number(
+        wc_test_rows("simulate %s/tests/sim/cases.so " TOY "%s case=2", build_folder(), f16), "cycles");
+    const double ahead = number(
+        wc_test_rows("simulate %s/tests/sim/cases.so " TOY "%s case=3", build_folder(), f16), "cycles");
+    CHECK_BETWEEN(waiting, 20 * (1024 + 170), 20 * (1024 + 250));
+    CHECK_BETWEEN(ahead, 20 * 1024 + 200, 20 * 1024 + 300);
+}
+
+static void faults_name_the_kernels_line(void)
+{
+    CHECK_REFUSED("cases.cu:26: barrier deadlock", "simulate %s/tests/sim/cases.so --device mi210 case=0",
+                  build_folder());
+    CHECK_REFUSED("outside every buffer", "simulate %s/tests/sim/cases.so --device mi210 case=1",
+                  build_folder());
+    CHECK_REFUSED("from 0 to 3", "simulate %s/tests/sim/cases.so --device mi210 case=4", build_folder());
+    CHECK_REFUSED("cannot load", "simulate %s --device mi210", wc_test_file("text.so", "not a library"));
+}
+
+static void winograd_runs_on_both_vendors_and_repeats_exactly(void)
+{
+    const char *cases[] = {"--device mi210 dtype=f32", "--device h100 dtype=f16",
+                           "--device dcu-k100-ai direction=bwd_weight"};
+    for (size_t i = 0; i < WC_COUNT(cases); i++) {
+        const wc_table *row = wc_test_rows("simulate winograd " LAYER "%s", cases[i]);
+        CHECK_NEAR(number(row, "gflops") * number(row, "simulated_us") * 1e3, 18.0 * 2 * 32 * 14 * 14 * 64,
+                   1e-5);
+        CHECK_BETWEEN(number(row, "peak_fraction"), 1e-5, 0.1);
+        CU_ASSERT_STRING_EQUAL(
+            wc_table_get(row, 0, "simulated_us"),
+            wc_table_get(wc_test_rows("simulate winograd " LAYER "%s", cases[i]), 0, "simulated_us"));
+    }
+    CHECK_REFUSED("stride_h is 2", "simulate winograd --device mi210 " LAYER "stride=2");
+    CHECK_REFUSED("lds", "simulate winograd --device mi210 " LAYER "--set lds.size_kb=4");
+}
+
+static void the_plain_layout_has_more_conflicts(void)
+{
+    const double with = number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x64"),
+                               "lds_conflict_cycles");
+    const double without =
+        number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x64-nolayout"),
+               "lds_conflict_cycles");
+    CU_ASSERT(without > 2 * with + 1000);
+}
+
+/* One long matrix among short ones ends the launch late unless it starts first. */
+static void sorting_up_shortens_the_tail(void)
+{
+    const char *sizes = wc_test_file("sizes.csv", "m,n,k,count\n32,32,64,48\n32,32,512,1\n");
+    const char *command =
+        "simulate vbatched --device mi210 --set compute_units=1 config=32x32x32-s2%s sizes=%s";
+    const double sorted = number(wc_test_rows(command, "", sizes), "cycles");
+    CU_ASSERT(number(wc_test_rows(command, "-no_sort_up", sizes), "cycles") > 1.1 * sorted);
+}
+
+WC_TEST_MAIN(WC_TEST(a_recorded_kernel_agrees_with_its_sketch),
+             WC_TEST(a_product_waits_for_the_load_that_it_uses_and_no_other),
+             WC_TEST(faults_name_the_kernels_line),
+             WC_TEST(winograd_runs_on_both_vendors_and_repeats_exactly),
+             WC_TEST(the_plain_layout_has_more_conflicts), WC_TEST(sorting_up_shortens_the_tail))
