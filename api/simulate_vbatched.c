@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "api/gpu_simulation.h"
-#include "kernels/vbatched/config.h"
 #include "kernels/vbatched/launch.h"
 #include "kernels/vbatched/sizes.h"
+#include "model/kinds/vbatched.h"
 #include "sim/gpu/recorded.h"
 
 enum { MOST_GRID_Z = 65535, EXACT_STEP_BITS = 4 };
@@ -65,26 +65,20 @@ static wc_status place_operands(state *self, wc_error *err)
     return WC_OK;
 }
 
-static wc_status run_batch(state *self, const char *config_text, wc_error *err)
+static wc_status run_batch(state *self, const wc_problem *problem, wc_error *err)
 {
     const wc_machine *machine = self->run.machine;
-    const wc_hardware *hardware = machine->hardware;
-    const wc_vbatched_target target = {
-        machine->wave_size, (int)hardware->compute_units,
-        (size_t)fmax(hardware->lds.size_kb * WC_KIB - hardware->lds.reserved_bytes, 0)};
+    const wc_vbatched_target target = wc_vbatched_target_for(machine->hardware);
     wc_vbatched_config config;
+    const bool is_given = wc_vbatched_config_of(problem, &config);
     wc_flavour flavour;
     void *records = NULL;
     wc_status status = wc_flavour_of(machine, &flavour, err);
-    if (!status && config_text)
-        status = wc_vbatched_config_parse(config_text, &config, err);
     if (!status)
         status = place_operands(self, err);
     if (!status)
-        status = wc_vbatched_make_schedule(&self->batch, config_text ? &config : NULL, &target,
+        status = wc_vbatched_make_schedule(&self->batch, is_given ? &config : NULL, &target,
                                            &self->schedule, err);
-    if (!status && !self->schedule.record_count)
-        status = wc_fail(err, WC_ERR_INPUT, "every matrix is empty, so there is nothing to simulate");
     if (!status)
         status = wc_arena_allocate(
             &self->arena, (double)self->schedule.record_count * sizeof(wc_vbatched_tile), &records, err);
@@ -112,28 +106,23 @@ wc_status wc_simulate_vbatched(const wc_simulation *simulation, wc_table *result
 {
     state self = {0};
     wc_machine machine;
+    wc_problem problem;
     wc_status status = wc_gpu_simulation_begin(simulation, &machine, &self.run, err);
-    const wc_options *o = simulation->options;
-#define F(n, d) (wc_options_field(o, n) ? wc_options_field(o, n) : d)
-    wc_vbatched_recipe recipe = {F("sizes", "uniform"), atoi(F("max_dim", "0")), atoi(F("batch", "0")),
-                                 atoi(F("seed", "1"))};
-    size_t count = 0;
     if (!status)
-        status = wc_vbatched_make_sizes(&recipe, &self.matrices, &count, err);
-    self.batch = (wc_vbatched_batch){(wc_vbatched_type)(atoi(F("dtype", "f32") + 1) / 8),
-                                     F("trans_a", "N")[0] == 'T',
-                                     F("trans_b", "N")[0] == 'T',
-                                     1,
-                                     0,
-                                     self.matrices,
-                                     count};
+        status = wc_gpu_simulation_problem(simulation, "vbatched", NULL, NULL, result, &problem, err);
+    if (!status) {
+        const wc_vbatched_recipe recipe = {problem.list.source, (int)problem.field[WC_VBATCHED_FIELD_MAX_DIM],
+                                           (int)problem.field[WC_VBATCHED_FIELD_BATCH], (int)problem.field[WC_VBATCHED_FIELD_SEED]};
+        self.batch = wc_vbatched_batch_of(&problem);
+        status = wc_vbatched_make_sizes(&recipe, &self.matrices, &self.batch.count, err);
+        self.batch.matrices = self.matrices;
+    }
     if (!status)
-        status = run_batch(&self, wc_options_field(simulation->options, "config"), err);
+        status = run_batch(&self, &problem, err);
     if (!status) {
         char config[WC_VBATCHED_CONFIG_BYTES];
-        wc_table_put(result, wc_table_add_row(result), "config",
-                     wc_vbatched_config_format(&self.schedule.config, config));
-        wc_gpu_simulation_report(simulation, &self.run, 1, NAN, result);
+        wc_table_put(result, 0, "config", wc_vbatched_config_format(&self.schedule.config, config));
+        wc_gpu_simulation_report(simulation, &self.run, problem.kind->flops(&problem), wc_gpu_simulation_analytic_us(simulation, &problem), result);
     }
     free(self.matrices);
     wc_gpu_run_free(&self.run);

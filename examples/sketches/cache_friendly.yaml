@@ -1,10 +1,10 @@
 # Each wave reads a line four times in quick succession and then moves on. An ordinary L1 serves three of
-# the four; a filter that waits for proof of reuse misses them.
+# the four; a filter that waits for proof of reuse serves one.
 format: 1
 name: cache friendly
-constants: {trips: 400, row: 4 * wave_size}
+constants: {trips: 300, row: 16 * wave_size * 4}
 workgroups: compute_units
-threads: 8 * wave_size
+threads: 16 * wave_size
 body:
   - loop: trip
     count: trips
@@ -12,5 +12,5 @@ body:
       - loop: use
         count: 4
         body:
-          - {global_load: (trip % 64 * 8 + wave) * 2 * row + lane * 8 + group % 8 * 1024 * row, bytes: 8}
+          - {global_load: trip % 64 * 2 * row + thread * 8, array: rows, bytes: 8}
           - vector: 4

@@ -2,10 +2,11 @@
  * filter's size and the rule that moves the threshold are ours. */
 #include "sim/gpu/policy.h"
 
-enum { HIGHEST_THRESHOLD = 8 };
+enum { HIGHEST_THRESHOLD = 8, HAS_DATA = UINT8_MAX };
 
 const wc_bypass_policy wc_bypass_none = {NULL, NULL};
 
+/* Of a set's tags, up to half stand for the lines that have data. The others count reuses. */
 static bool admits_after_reuses(wc_bypass_state *state, size_t set, uint64_t line)
 {
     if (state->threshold == 0)
@@ -16,19 +17,21 @@ static bool admits_after_reuses(wc_bypass_state *state, size_t set, uint64_t lin
     if (!entry) {
         wc_cache_line *victim = first;
         for (entry = first; entry < end; entry++)
-            if (entry->reuses < victim->reuses ||
-                (entry->reuses == victim->reuses && entry->used_at < victim->used_at))
+            if (entry->reuses < victim->reuses || (entry->reuses == victim->reuses && entry->used_at < victim->used_at))
                 victim = entry;
         wc_cache_replace(filter, victim, line);
         return false;
     }
     if (++entry->reuses < state->threshold)
         return false;
-    /* The line moves to the data store, and the others age. */
-    for (wc_cache_line *other = first; other < end; other++)
-        other->reuses = (uint8_t)(other->reuses - (other->reuses > 0));
+    size_t with_data = 0;
+    for (wc_cache_line *other = first; other < end; other++) {
+        with_data += other->reuses == HAS_DATA;
+        other->reuses = (uint8_t)(other->reuses - (other->reuses > 0 && other->reuses != HAS_DATA));
+    }
+    /* In a full set, the evicted line's tag comes free as this one is taken. */
     filter->tags[entry - filter->lines] = 0;
-    *entry = (wc_cache_line){0};
+    *entry = (wc_cache_line){.reuses = 2 * with_data < filter->ways ? HAS_DATA : 0};
     return true;
 }
 

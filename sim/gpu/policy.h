@@ -7,7 +7,7 @@
 
 /* One L1's state. */
 typedef struct {
-    wc_cache filter; /* tags without data: as many sets and ways as L1 */
+    wc_cache filter; /* tags without data: L1's sets, with twice its ways */
     int threshold, step;
     uint64_t interval, accesses, misses;
     double last_miss_share;

@@ -110,9 +110,9 @@ static void bypassing_keeps_part_of_a_set_that_thrashes(void)
     const char *cycle = ONE_WAVE "constants: {kb: 16}\nbody: [{loop: i, count: kb * 4 * 20, body: "
                                  "[{global_load: i % (kb * 4) * 256 + lane * 4}, {vector: 1}]}]";
     CHECK_NEAR(simulated("l1_hit_rate", cycle, ""), 19 / 20.0, 1e-9);
-    /* The third use earns the line its place. */
-    CHECK_NEAR(simulated("l1_hit_rate", cycle, "--set l1.bypass=d-l1d"), 17 / 20.0, 1e-9);
-    CHECK_NEAR(simulated("l1_bypass_rate", cycle, "--set l1.bypass=d-l1d"), 2 / 20.0, 1e-9);
+    /* A third use earns a set's first line its place, and each admission sets the other three back a lap. */
+    CHECK_NEAR(simulated("l1_hit_rate", cycle, "--set l1.bypass=d-l1d"), 15.5 / 20, 1e-9);
+    CHECK_NEAR(simulated("l1_bypass_rate", cycle, "--set l1.bypass=d-l1d"), 3.5 / 20, 1e-9);
     CHECK_NEAR(simulated("l1_hit_rate", cycle, "kb=20"), 0, 0);
     CHECK_BETWEEN(simulated("l1_hit_rate", cycle, "kb=20 --set l1.bypass=d-l1d"), 0.3, 0.8);
 }
@@ -201,7 +201,7 @@ static void random_kernels_repeat_exactly_and_account_for_every_cycle(void)
 static void plans_take_about_as_long_as_the_physics_says(void)
 {
     const char *problems[] = {"gemm --device mi210 dtype=f16 m=2048 n=2048 k=512",
-                              "conv --device h100 n=8 c=64 h=28 k=64 r=3"};
+                              "conv --device h100 dtype=f16 n=32 c=128 h=28 k=128 r=3"};
     for (size_t i = 0; i < WC_COUNT(problems); i++) {
         const wc_table *row = wc_test_rows("simulate %s", problems[i]);
         CHECK_NEAR(wc_table_get_number(row, 0, "analytic_us"),

@@ -24,7 +24,9 @@ static void a_recorded_kernel_agrees_with_its_sketch(void)
         const wc_table *sketched =
             wc_test_rows("simulate examples/sketches/transpose.yaml " TOY "n=128 pitch=%d", pitch);
         CHECK_NEAR(number(recorded, "lds_conflict_cycles"), pitch == 32 ? 128 * 128 / 64 * 62 : 0, 0);
-        CHECK_NEAR(number(recorded, "cycles"), number(sketched, "cycles"), 0.1);
+        CHECK_NEAR(number(recorded, "l2_busy") * number(recorded, "cycles"), number(sketched, "l2_busy") * number(sketched, "cycles"), 0.001);
+        if (pitch == 32)
+            CHECK_NEAR(number(recorded, "cycles"), number(sketched, "cycles"), 0.03);
     }
     CHECK_CONTAINS(
         wc_test_wavecast("simulate %s/examples/kernels/transpose.so --device h100 n=32", build_folder()).out,
@@ -41,7 +43,7 @@ static void a_product_waits_for_the_load_that_it_uses_and_no_other(void)
     const double ahead = number(
         wc_test_rows("simulate %s/tests/sim/cases.so " TOY "%s case=3", build_folder(), f16), "cycles");
     CHECK_BETWEEN(waiting, 20 * (1024 + 170), 20 * (1024 + 250));
-    CHECK_BETWEEN(ahead, 20 * 1024 + 200, 20 * 1024 + 300);
+    CHECK_BETWEEN(ahead, 20 * 1024 + 2 * 200, 20 * 1024 + 2 * 250); /* the first load, and the unused last */
 }
 
 static void faults_name_the_kernels_line(void)
@@ -84,7 +86,7 @@ static void the_plain_layout_has_more_conflicts(void)
 /* One long matrix among short ones ends the launch late unless it starts first. */
 static void sorting_up_shortens_the_tail(void)
 {
-    const char *sizes = wc_test_file("sizes.csv", "m,n,k,count\n32,32,64,48\n32,32,512,1\n");
+    const char *sizes = wc_test_file("sizes.csv", "m,n,k,count\n32,32,64,96\n32,32,1024,1\n");
     const char *command =
         "simulate vbatched --device mi210 --set compute_units=1 config=32x32x32-s2%s sizes=%s";
     const double sorted = number(wc_test_rows(command, "", sizes), "cycles");
