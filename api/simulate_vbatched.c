@@ -77,8 +77,8 @@ static wc_status run_batch(state *self, const wc_problem *problem, wc_error *err
     if (!status)
         status = place_operands(self, err);
     if (!status)
-        status = wc_vbatched_make_schedule(&self->batch, is_given ? &config : NULL, &target,
-                                           &self->schedule, err);
+        status =
+            wc_vbatched_make_schedule(&self->batch, is_given ? &config : NULL, &target, &self->schedule, err);
     if (!status)
         status = wc_arena_allocate(
             &self->arena, (double)self->schedule.record_count * sizeof(wc_vbatched_tile), &records, err);
@@ -112,7 +112,8 @@ wc_status wc_simulate_vbatched(const wc_simulation *simulation, wc_table *result
         status = wc_gpu_simulation_problem(simulation, "vbatched", NULL, NULL, result, &problem, err);
     if (!status) {
         const wc_vbatched_recipe recipe = {problem.list.source, (int)problem.field[WC_VBATCHED_FIELD_MAX_DIM],
-                                           (int)problem.field[WC_VBATCHED_FIELD_BATCH], (int)problem.field[WC_VBATCHED_FIELD_SEED]};
+                                           (int)problem.field[WC_VBATCHED_FIELD_BATCH],
+                                           (int)problem.field[WC_VBATCHED_FIELD_SEED]};
         self.batch = wc_vbatched_batch_of(&problem);
         status = wc_vbatched_make_sizes(&recipe, &self.matrices, &self.batch.count, err);
         self.batch.matrices = self.matrices;
@@ -122,7 +123,8 @@ wc_status wc_simulate_vbatched(const wc_simulation *simulation, wc_table *result
     if (!status) {
         char config[WC_VBATCHED_CONFIG_BYTES];
         wc_table_put(result, 0, "config", wc_vbatched_config_format(&self.schedule.config, config));
-        wc_gpu_simulation_report(simulation, &self.run, problem.kind->flops(&problem), wc_gpu_simulation_analytic_us(simulation, &problem), result);
+        wc_gpu_simulation_report(simulation, &self.run, problem.kind->flops(&problem),
+                                 wc_gpu_simulation_analytic_us(simulation, &problem), result);
     }
     free(self.matrices);
     wc_gpu_run_free(&self.run);

@@ -64,3 +64,4 @@ l2.efficiency: {value: 0.83, source: measured by wavecast-measure bench micro}
 far.latency_cycles: {value: 540, source: measured by wavecast-measure bench micro}
 memory.efficiency: {value: 0.95, source: measured by wavecast-measure bench micro}
 memory.turnaround: {value: 0.2, source: measured by wavecast-measure bench micro}
+early_start_us: {value: 0.7, source: "measured: the batched GEMM with and without it"}

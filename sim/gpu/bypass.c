@@ -17,7 +17,8 @@ static bool admits_after_reuses(wc_bypass_state *state, size_t set, uint64_t lin
     if (!entry) {
         wc_cache_line *victim = first;
         for (entry = first; entry < end; entry++)
-            if (entry->reuses < victim->reuses || (entry->reuses == victim->reuses && entry->used_at < victim->used_at))
+            if (entry->reuses < victim->reuses ||
+                (entry->reuses == victim->reuses && entry->used_at < victim->used_at))
                 victim = entry;
         wc_cache_replace(filter, victim, line);
         return false;

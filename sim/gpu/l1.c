@@ -26,7 +26,9 @@ bool wc_l1_init(const wc_chip *chip, wc_unit *unit)
     unit->misses.count = (size_t)micro->l1.outstanding_misses;
     unit->misses.free_at = calloc(unit->misses.count, sizeof(double));
     return unit->misses.free_at && wc_cache_init(&unit->tags, lines, micro->l1.ways) &&
-           (!chip->bypass->admits || wc_cache_init(&unit->bypass.filter, 2.0 * (double)(unit->tags.sets * unit->tags.ways), 2.0 * (double)unit->tags.ways));
+           (!chip->bypass->admits ||
+            wc_cache_init(&unit->bypass.filter, 2.0 * (double)(unit->tags.sets * unit->tags.ways),
+                          2.0 * (double)unit->tags.ways));
 }
 
 static double ask_l2(wc_chip *chip, wc_unit *unit, wc_request *request, uint64_t line, unsigned sectors)

@@ -24,7 +24,8 @@ static void a_recorded_kernel_agrees_with_its_sketch(void)
         const wc_table *sketched =
             wc_test_rows("simulate examples/sketches/transpose.yaml " TOY "n=128 pitch=%d", pitch);
         CHECK_NEAR(number(recorded, "lds_conflict_cycles"), pitch == 32 ? 128 * 128 / 64 * 62 : 0, 0);
-        CHECK_NEAR(number(recorded, "l2_busy") * number(recorded, "cycles"), number(sketched, "l2_busy") * number(sketched, "cycles"), 0.001);
+        CHECK_NEAR(number(recorded, "l2_busy") * number(recorded, "cycles"),
+                   number(sketched, "l2_busy") * number(sketched, "cycles"), 0.001);
         if (pitch == 32)
             CHECK_NEAR(number(recorded, "cycles"), number(sketched, "cycles"), 0.03);
     }
