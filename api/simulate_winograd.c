@@ -22,6 +22,12 @@ static uint64_t class_of(const void *context, int64_t group)
     return wc_scramble((uint64_t)group) % RECORDED_GROUPS;
 }
 
+/* A grid of one workgroup for each compute unit stays there and loops. Its longer workgroups come first. */
+static uint64_t class_of_resident(const void *context, int64_t group)
+{
+    return 2 * group >= *(const int *)context;
+}
+
 static int registers_of(const state *self, const wc_kernel *kernel)
 {
     const wc_hardware *hardware = self->run.machine->hardware;
@@ -36,9 +42,11 @@ static wc_status launch(void *context, const wc_kernel *kernel, const int grid[3
                         wc_error *err)
 {
     state *self = context;
+    const bool stays = grid[1] == 1 && grid[0] <= self->run.machine->hardware->compute_units;
     return wc_gpu_simulate_kernel(&self->run,
                                   &(wc_recorded_launch){kernel, grid, params, registers_of(self, kernel),
-                                                        &self->arena, .class_of = class_of},
+                                                        &self->arena, true,
+                                                        stays ? class_of_resident : class_of, grid},
                                   err);
 }
 

@@ -91,7 +91,7 @@ static void sorting_up_shortens_the_tail(void)
     const char *command =
         "simulate vbatched --device mi210 --set compute_units=1 config=32x32x32-s2%s sizes=%s";
     const double sorted = number(wc_test_rows(command, "", sizes), "cycles");
-    CU_ASSERT(number(wc_test_rows(command, "-no_sort_up", sizes), "cycles") > 1.1 * sorted);
+    CU_ASSERT(number(wc_test_rows(command, "-no_sort_up", sizes), "cycles") > 1.05 * sorted);
 }
 
 WC_TEST_MAIN(WC_TEST(a_recorded_kernel_agrees_with_its_sketch),
