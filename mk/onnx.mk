@@ -12,4 +12,4 @@ $(BUILD)/obj/onnx.pb-c.o: $(BUILD)/generated/onnx.pb-c.c
 	@mkdir -p $(@D)
 	$(CC) $(WC_CFLAGS) $(CFLAGS) -c $< -o $@
 
-$(call objects_of,$(wildcard io/onnx/*.c tests/io/test_onnx*.c)): | $(BUILD)/generated/onnx.pb-c.h
+$(call objects_of,$(wildcard io/onnx/*.c)): | $(BUILD)/generated/onnx.pb-c.h

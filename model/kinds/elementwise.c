@@ -186,6 +186,17 @@ static void lower_concat(const wc_problem *problem, const wc_hardware *hardware,
     wc_plan_add_stream(plan, &stream, hardware);
 }
 
+/* A workgroup copies one row. */
+static void lower_gather(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+{
+    (void)tuning;
+    const double threads = wc_clamp(wc_round_up(SIZE(INNER) / VECTOR_ELEMENTS, 32), 32, NORM_THREADS);
+    wc_stream stream = stream_of(problem, threads, SIZE(INNER) / threads);
+    stream.trips = 2;
+    stream.instructions += 60;
+    wc_plan_add_stream(plan, &stream, hardware);
+}
+
 /* In nchw a thread owns a pixel, and walks through every image and channel. */
 static void lower_resize(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
                          wc_plan *plan)
@@ -219,7 +230,7 @@ LOWERING(copy, COPY, COPY, lower_strided);
 LOWERING(batch_norm, BATCH_NORM, BATCH_NORM, lower_batch_norm);
 LOWERING(batch_statistics, BATCH_NORM_TRAIN, BATCH_NORM_GRAD, lower_batch_statistics);
 LOWERING(concat, CONCAT, CONCAT, lower_concat);
-LOWERING(gather, GATHER, GATHER, lower_vectorised);
+LOWERING(gather, GATHER, GATHER, lower_gather);
 LOWERING(resize, RESIZE, INTERPOLATE, lower_resize);
 
 static const wc_lowering *const lowerings[] = {&unary,      &transcendental,   &binary, &broadcast, &copy,
