@@ -52,7 +52,7 @@ static void too_large_a_network_is_predicted_with_a_warning(void)
 static wc_parallel_run run_of(double tensor_ranks, double data_ranks)
 {
     const wc_link link = {.bandwidth_gb_s = 100, .latency_us = 0, .protocols = {{0, 0, 1}}, .protocol_count = 1};
-    const wc_fabric fabric = {.local = link, .nodes = 1, .ranks_per_node = 4, .local_share = 1};
+    const wc_fabric fabric = {.network = {.link = link, .group_nodes = 16}, .nics = 1, .flow_share = 1, .nic_share = 1, .local = link, .nodes = 1, .ranks_per_node = 4, .local_share = 1};
     return (wc_parallel_run){.fabric = fabric, .tensor_ranks = tensor_ranks, .data_ranks = data_ranks};
 }
 

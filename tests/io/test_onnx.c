@@ -32,10 +32,10 @@ static const char encoder[] =
     "Div m,two u\nErf u erf\nAdd erf,two one\nMul m,one gated\nMul gated,two y\noutput y\n";
 
 static const char quantised[] =
-    "input x batch 16 8 8\nweight:3 w 16 16 3 3\nfloat scale 0.1\nQuantizeLinear x,scale q\n"
+    "input x batch 16 8 8\nweight:3 w 16 16 3 3\nfloat scale 0.1\nint zero 0\nQuantizeLinear x,scale q\n"
     "DequantizeLinear q,scale d\nDequantizeLinear w,scale wd\nConv d,wd c\nQuantizeLinear c,scale cq\n"
     "DequantizeLinear cq,scale cd\nMaxPool cd p kernel_shape=2,2\nQuantizeLinear p,scale pq\n"
-    "QLinearConv pq,scale,,w,scale,,scale, l\nDequantizeLinear l,scale y\noutput y\n";
+    "QLinearConv pq,scale,zero,w,scale,zero,scale,zero l\nDequantizeLinear l,scale y\noutput y\n";
 
 /* The expected shapes follow the formulas in ONNX's operator specification. */
 static void shapes_follow_the_specification(void)
