@@ -137,14 +137,12 @@ static void check_memory(const wc_device *device, wc_table *rows, const wc_repor
                   rows->source, needed_gb, device->hardware.name, capacity_gb);
 }
 
-/* Where rows ask for another algorithm, what the network would take with the library's own choice. */
-static wc_status put_gain(const wc_device *device, wc_table *rows, const wc_options *options, double total_us,
-                          wc_error *err)
+/* Fills library_us in the rows that ask for an algorithm: their time with the library's own choice. */
+static wc_status time_with_library(const wc_device *device, wc_table *rows, const wc_options *options,
+                                   wc_error *err)
 {
     const wc_estimate_mode mode = wc_options_get(options, "physics") ? WC_PHYSICS_ONLY : WC_CORRECTED;
     wc_problem_rows problems;
-    double saved_us = 0, lost_us = 0;
-    bool has_changes = false;
     wc_status status = wc_problem_rows_open(rows, options, &problems, err);
     for (size_t row = 0; !status && row < rows->row_count; row++) {
         const char *algorithm = wc_table_get(rows, row, "algorithm");
@@ -159,20 +157,45 @@ static wc_status put_gain(const wc_device *device, wc_table *rows, const wc_opti
             break;
         wc_adjust_layer(rows, row, device, &estimate);
         wc_table_put_number(rows, row, "library_us", estimate.time_us);
-        const double gain_us = (estimate.time_us - wc_layer_number(rows, row, "predicted_us")) *
-                               wc_layer_number(rows, row, "call_count");
+    }
+    return status;
+}
+
+/* The same for a batched launch: the sum of the rows that it replaces, which come before it. */
+static wc_status time_unbatched(wc_table *rows, wc_error *err)
+{
+    double *sums_us = calloc(rows->row_count + 1, sizeof *sums_us);
+    if (!sums_us)
+        return wc_fail_memory(err);
+    for (size_t row = 0; row < rows->row_count; row++) {
+        const size_t launch =
+            (size_t)wc_min(wc_layer_number(rows, row, "batched_launch"), (double)rows->row_count);
+        if (launch && wc_layer_number(rows, row, "call_count") == 0)
+            sums_us[launch] += wc_layer_number(rows, row, "predicted_us");
+        else if (launch)
+            wc_table_put_number(rows, row, "library_us", sums_us[launch]);
+    }
+    free(sums_us);
+    return WC_OK;
+}
+
+static void put_gain(wc_table *rows, double total_us)
+{
+    double saved_us = 0, lost_us = 0;
+    if (wc_table_find_column(rows, "library_us") == WC_NO_COLUMN)
+        return;
+    for (size_t row = 0; row < rows->row_count; row++) {
+        const double library_us = wc_layer_number(rows, row, "library_us");
+        const double calls = library_us > 0 ? wc_layer_number(rows, row, "call_count") : 0;
+        const double gain_us = calls * (library_us - wc_layer_number(rows, row, "predicted_us"));
         saved_us += wc_max(gain_us, 0);
         lost_us += wc_max(-gain_us, 0);
-        has_changes = true;
     }
-    if (status || !has_changes)
-        return status;
     wc_table *summary = wc_table_edit_summary(rows);
     const double library_us = total_us + saved_us - lost_us;
     wc_table_put_number(summary, 0, "library_us", library_us);
     wc_table_put_number(summary, 0, "speedup", library_us / total_us);
     wc_table_put_number(summary, 0, "speedup_where_faster", library_us / (total_us - lost_us));
-    return WC_OK;
 }
 
 wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc_options *options,
@@ -205,5 +228,9 @@ wc_status wc_summarise_network(const wc_device *device, wc_table *rows, const wc
     wc_table_mark_detail(rows, "lowering");
     check_memory(device, rows, wc_options_reporter(options));
     put_rates(summary, &phases, total_us);
-    return put_gain(device, rows, options, total_us, err);
+    wc_status status = time_with_library(device, rows, options, err);
+    status = status ? status : time_unbatched(rows, err);
+    if (!status)
+        put_gain(rows, total_us);
+    return status;
 }

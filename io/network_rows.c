@@ -53,14 +53,16 @@ wc_status wc_network_fields_read(const wc_input *input, const char *const *keys,
     static const char *const fusions[] = {"none", "typical", NULL};
     static const char *const attentions[] = {"unfused|eager", "fused|flash", NULL};
     static const char *const optimizers[] = {"adam|adamw", "sgd", "none", NULL};
+    static const char *const batchings[] = {"none", "vbatched", NULL};
     const wc_options *options = input->options;
-    int mode = 0, fusion = 0, optimizer = 0, layout = 0, algorithm = 0;
+    int batching = 0, mode = 0, fusion = 0, optimizer = 0, layout = 0, algorithm = 0;
     wc_network_fields read = {.execution.tensor_parallel = 1, .dtype = -1, .attention = -1};
     const struct {
         const char *key, *const *choices;
         int *value;
     } choices[] = {{"dtype", wc_dtype_spellings, &read.dtype},
                    {"mode", modes, &mode},
+                   {"batching", batchings, &batching},
                    {"fusion", fusions, &fusion},
                    {"attention", attentions, &read.attention},
                    {"optimizer", optimizers, &optimizer},
@@ -76,6 +78,7 @@ wc_status wc_network_fields_read(const wc_input *input, const char *const *keys,
     if (!status && mode && read.dtype == WC_I8)
         status = wc_fail(err, WC_ERR_INPUT, "dtype is 'i8', but mode=training needs a floating-point type");
     read.execution.is_training = mode;
+    read.execution.batches_products = batching;
     read.execution.fusion = (wc_fusion)fusion;
     read.execution.optimizer = (wc_optimizer)optimizer;
     read.execution.layout = (wc_conv_layout)layout;
@@ -98,7 +101,7 @@ static void put_layer(const wc_layer *layer, wc_table *table)
 {
     const size_t row = wc_table_add_row(table);
     const wc_kind *kind = layer->problem.kind;
-    char text[WC_SHAPE_TEXT_BYTES];
+    char text[sizeof layer->problem.list.source];
     wc_table_put(table, row, "layer", layer->name);
     wc_table_put(table, row, "phase", layer->phase);
     wc_table_put(table, row, "operator", layer->label);
@@ -116,6 +119,7 @@ static void put_layer(const wc_layer *layer, wc_table *table)
     put_detail(table, row, "gradient_bytes", layer->gradient_bytes);
     put_detail(table, row, layer->exchange == WC_ALL_GATHER ? "allgather_bytes" : "allreduce_bytes",
                layer->exchange_bytes);
+    put_detail(table, row, "batched_launch", (double)layer->launch_number);
     put_detail(table, row, "assumed", layer->is_assumed);
 }
 

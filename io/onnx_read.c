@@ -5,7 +5,7 @@
 #include "io/network_rows.h"
 #include "io/onnx/onnx.h"
 
-static const char *const keys[] = {WC_NETWORK_KEYS, "layout", "algorithm", "past",
+static const char *const keys[] = {WC_NETWORK_KEYS, "layout", "algorithm", "batching", "past",
                                    "height",        "width",  "axes",      NULL};
 
 /* A model starts with its IR version, a small number in field 1, and goes on with another of its fields. */

@@ -1,7 +1,7 @@
 /* Products at the same depth in the graph cannot depend on each other, so one launch can run them all. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "model/graph/lowering.h"
@@ -32,9 +32,10 @@ static bool as_gemm(const wc_problem *problem, wc_problem *gemm)
         const int64_t pixels = field[WC_CONV_H] * field[WC_CONV_W], images = field[WC_CONV_N];
         if (!is_pointwise || (double)pixels * (double)images > WC_LARGEST_SIZE)
             return false;
-        *gemm = field[WC_CONV_LAYOUT] == WC_CONV_NHWC
-                    ? wc_gemm_problem(dtype, true, false, field[WC_CONV_K], images * pixels, field[WC_CONV_C], 1)
-                    : wc_gemm_problem(dtype, false, false, pixels, field[WC_CONV_K], field[WC_CONV_C], images);
+        *gemm =
+            field[WC_CONV_LAYOUT] == WC_CONV_NHWC
+                ? wc_gemm_problem(dtype, true, false, field[WC_CONV_K], images * pixels, field[WC_CONV_C], 1)
+                : wc_gemm_problem(dtype, false, false, pixels, field[WC_CONV_K], field[WC_CONV_C], images);
     }
     return gemm->kind == &wc_kind_gemm && gemm->field[WC_GEMM_BATCH] <= MOST_COUNT;
 }
@@ -63,7 +64,8 @@ static size_t find_candidates(const wc_graph_lowering *lowering, size_t *depths,
         const wc_node *node = &graph->nodes[i];
         size_t *depth = &depths[node->output];
         for (size_t k = 0; k < node->input_count; k++)
-            *depth = depths[wc_node_input(graph, node, k)] > *depth ? depths[wc_node_input(graph, node, k)] : *depth;
+            *depth = depths[wc_node_input(graph, node, k)] > *depth ? depths[wc_node_input(graph, node, k)]
+                                                                    : *depth;
         *depth += wc_node_multiplies(node);
         if (!wc_node_multiplies(node) || node->exchange || node->copies * node->steps != 1 ||
             lowering->first_layer[i + 1] == lowering->first_layer[i])

@@ -88,6 +88,8 @@ wc_status wc_graph_lower(const wc_graph *graph, const wc_execution *execution, c
         wc_lower_forward(&lowering);
         *footprint = wc_measure_footprint(&lowering);
     }
+    if (!lowering.failure.status && execution->batches_products)
+        wc_batch_products(&lowering);
     if (!lowering.failure.status && execution->is_training) {
         lowering.phase = "backward";
         wc_lower_backward(&lowering);

@@ -14,6 +14,7 @@ typedef struct {
     wc_fusion fusion;
     wc_optimizer optimizer;
     bool is_training, fuses_attention;
+    bool batches_products; /* of the forward pass, with our variable-size batched GEMM */
     int64_t tensor_parallel;
 } wc_execution;
 
@@ -28,6 +29,7 @@ typedef struct {
     double gradient_bytes; /* of weights, complete once all calls have run */
     wc_exchange exchange;  /* among the devices that share the layer, after each call */
     double exchange_bytes;
+    size_t launch_number; /* from 1: shared by a batched launch and the layers that it replaces */
 } wc_layer;
 
 typedef struct {

@@ -30,6 +30,8 @@ wc_problem wc_reduction_problem(wc_reduction_op op, wc_dtype dtype, double outer
 void wc_choose_algorithm(const wc_execution *execution, wc_problem *conv);
 
 void wc_lower_forward(wc_graph_lowering *lowering);
+/* Appends a layer for each group of independent GEMMs. */
+void wc_batch_products(wc_graph_lowering *lowering);
 void wc_lower_backward(wc_graph_lowering *lowering);
 void wc_lower_update(wc_graph_lowering *lowering, const wc_footprint *footprint);
 wc_footprint wc_measure_footprint(wc_graph_lowering *lowering);

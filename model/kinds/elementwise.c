@@ -32,7 +32,7 @@ static const struct {
 } costs[] = {
     [OP(RELU)] = {1, 1, 6},
     [OP(SCALE)] = {1, 2, 5},
-    [OP(SILU)] = {1, 1, 34},
+    [OP(SILU)] = {1, 1, 24},
     [OP(GELU)] = {1, 2, 24},
     [OP(ADD)] = {0, 1, 6},
     [OP(BROADCAST)] = {1, 1, 40},
@@ -187,7 +187,8 @@ static void lower_concat(const wc_problem *problem, const wc_hardware *hardware,
 }
 
 /* A workgroup copies one row. */
-static void lower_gather(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_gather(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                         wc_plan *plan)
 {
     (void)tuning;
     const double threads = wc_clamp(wc_round_up(SIZE(INNER) / VECTOR_ELEMENTS, 32), 32, NORM_THREADS);
@@ -245,9 +246,15 @@ static size_t mode(const wc_problem *problem)
     return op >= OP(BATCH_NORM) && op != OP(GATHER) ? (size_t)problem->field[OP(LAYOUT)] : 0;
 }
 
+/* GELU's timings stand for SiLU's, which cannot be repeated in place without decaying to zeros. */
+static wc_elementwise_op measured_op(const wc_problem *problem)
+{
+    return op_of(problem) == OP(SILU) ? OP(GELU) : op_of(problem);
+}
+
 static unsigned variant(const wc_problem *problem)
 {
-    return 2 * op_of(problem) + (unsigned)mode(problem);
+    return 2 * measured_op(problem) + (unsigned)mode(problem);
 }
 
 static size_t extents(const wc_problem *problem, float out[WC_MOST_EXTENTS])
@@ -262,7 +269,7 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
     /* A flat kernel sees only the count of elements. */
     const bool is_flat = op_of(problem) <= OP(ADD);
     size_t count = 0;
-    out[count++] = (float)op_of(problem);
+    out[count++] = (float)measured_op(problem);
     out[count++] = is_flat ? 0 : (float)SIZE(LAYOUT);
     out[count++] = is_flat ? 0 : wc_log2(SIZE(CHANNELS));
     out[count++] = is_flat ? 0 : wc_log2(SIZE(INNER));

@@ -34,6 +34,22 @@ static const wc_reader *find_reader(const char *name)
     abort();
 }
 
+/* A network's reader also fuses, differentiates and shares out its graph. */
+static void read_network(const wc_reader *reader, wc_input input)
+{
+    static const char *const fields[][2] = {
+        {"mode", "training"},     {"fusion", "typical"}, {"tensor_parallel", "2"}, {"batch", "3"},
+        {"attention", "unfused"}, {"layout", "nhwc"},    {"batching", "vbatched"}};
+    const uint64_t chosen = wc_hash(WC_HASH_SEED, input.data, input.length) >> 32;
+    wc_options *options = wc_options_new();
+    for (size_t i = 0; options && i < WC_COUNT(fields) - (reader->is_binary ? 0 : 2); i++)
+        if (chosen >> i & 1)
+            (void)wc_options_add_field(options, fields[i][0], fields[i][1], NULL);
+    input.options = options;
+    read_as(reader, &input);
+    wc_options_free(options);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 {
     const char *name = getenv("WAVECAST_FUZZ");
@@ -50,6 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
         const wc_input input = {
             .path = "fuzzed", .data = data, .length = size_bytes, .is_listing = size_bytes % 2};
         read_as(find_reader(name ? name : ""), &input);
+        if (name && (strcmp(name, "onnx") == 0 || strcmp(name, "hf_config") == 0))
+            read_network(find_reader(name), input);
         if (size_bytes % 8 == 0)
             read_as(NULL, &input);
     }

@@ -12,7 +12,8 @@ static double gemm_flops(const wc_table *rows)
     double flops = 0;
     for (size_t row = 0; row < wc_table_row_count(rows); row++) {
         double product = 2;
-        for (const char *const *name = (const char *const[]){"m", "n", "k", "batch", "call_count", NULL}; *name; name++)
+        for (const char *const *name = (const char *const[]){"m", "n", "k", "batch", "call_count", NULL};
+             *name; name++)
             product *= wc_table_get_number(rows, row, *name);
         flops += strcmp(wc_table_get(rows, row, "kind"), "gemm") == 0 ? product : 0;
     }
@@ -27,11 +28,14 @@ static const char *refusal(const char *json)
 /* The counts are those of Llama 3 8B, Mixtral 8x7B, GPT-2 and T5-small. */
 static void parameters_are_those_of_the_real_models(void)
 {
-    const char *gpt2 = wc_test_file("gpt2.json", "{\"model_type\": \"gpt2\", \"n_embd\": 768, \"n_head\": 12, "
-                                                 "\"n_layer\": 12, \"n_positions\": 1024, \"vocab_size\": 50257}");
+    const char *gpt2 =
+        wc_test_file("gpt2.json", "{\"model_type\": \"gpt2\", \"n_embd\": 768, \"n_head\": 12, "
+                                  "\"n_layer\": 12, \"n_positions\": 1024, \"vocab_size\": 50257}");
     CHECK_NEAR(wc_test_summary(wc_test_network(llama, ""), "parameters"), 8030261248, 0);
-    CHECK_NEAR(wc_test_summary(wc_test_network(llama, "fusion=typical phase=decode"), "parameters"), 8030261248, 0);
-    CHECK_NEAR(wc_test_summary(wc_test_network(SEEDS "mixture.json", "phase=decode"), "parameters"), 46702792704, 0);
+    CHECK_NEAR(wc_test_summary(wc_test_network(llama, "fusion=typical phase=decode"), "parameters"),
+               8030261248, 0);
+    CHECK_NEAR(wc_test_summary(wc_test_network(SEEDS "mixture.json", "phase=decode"), "parameters"),
+               46702792704, 0);
     CHECK_NEAR(wc_test_summary(wc_test_network(gpt2, ""), "parameters"), 124439808, 0);
     CHECK_NEAR(wc_test_summary(wc_test_network(SEEDS "two_stacks.json", ""), "parameters"), 60506624, 1e-4);
     CHECK_NEAR(wc_test_summary(wc_test_network(SEEDS "images.json", ""), "sequence"), 197, 0);
@@ -42,8 +46,10 @@ static void a_token_costs_two_flops_a_weight_and_training_six(void)
     const double layer_weights = 32 * 4096.0 * (2 * 4096 + 2 * 1024 + 3 * 14336), head = 4096.0 * 128256;
     CHECK_NEAR(gemm_flops(wc_test_network(llama, "phase=prefill batch=2 sequence=100")),
                2 * (200 * layer_weights + 2 * head), 1e-9);
-    CHECK_NEAR(gemm_flops(wc_test_network(llama, "phase=decode batch=3 new_tokens=10")), 60 * (layer_weights + head), 1e-9);
-    CHECK_NEAR(gemm_flops(wc_test_network(llama, "mode=training sequence=100")), 600 * (layer_weights + head), 1e-9);
+    CHECK_NEAR(gemm_flops(wc_test_network(llama, "phase=decode batch=3 new_tokens=10")),
+               60 * (layer_weights + head), 1e-9);
+    CHECK_NEAR(gemm_flops(wc_test_network(llama, "mode=training sequence=100")), 600 * (layer_weights + head),
+               1e-9);
     CHECK_NEAR(gemm_flops(wc_test_network(llama, "mode=training sequence=100 tensor_parallel=4")),
                150 * (layer_weights + head), 1e-9);
     CHECK_NEAR(gemm_flops(wc_test_network(llama, "phase=prefill sequence=100 attention=unfused")),
@@ -75,11 +81,14 @@ static void only_the_chosen_experts_run(void)
 static void what_has_no_model_is_refused(void)
 {
     CHECK_CONTAINS(refusal("{\"model_type\": \"llama\", \"num_experts\": 8}"), "mixture of experts");
-    CHECK_CONTAINS(refusal("{\"model_type\": \"dbrx\", \"ffn_config\": {\"moe_top_k\": 4}}"), "mixture of experts");
+    CHECK_CONTAINS(refusal("{\"model_type\": \"dbrx\", \"ffn_config\": {\"moe_top_k\": 4}}"),
+                   "mixture of experts");
     CHECK_CONTAINS(refusal("{\"model_type\": \"deepseek_v3\", \"kv_lora_rank\": 512}"), "latent attention");
     CHECK_CONTAINS(refusal("{\"model_type\": \"resnet\"}"), "model_type is 'resnet'");
-    CHECK_CONTAINS(refusal("{\"model_type\": \"bert\", \"num_hidden_layers\": 2}"), "'hidden_size' is missing");
-    CHECK_CONTAINS(refusal("{\"model_type\": \"bert\", \"num_hidden_layers\": -2}"), "num_hidden_layers is -2");
+    CHECK_CONTAINS(refusal("{\"model_type\": \"bert\", \"num_hidden_layers\": 2}"),
+                   "'hidden_size' is missing");
+    CHECK_CONTAINS(refusal("{\"model_type\": \"bert\", \"num_hidden_layers\": -2}"),
+                   "num_hidden_layers is -2");
     CHECK_CONTAINS(refusal("{\"model_type\": \"bert\",\n\"hidden"), "config.json: line 2 is not valid JSON");
     CHECK_CONTAINS(wc_test_network_refusal(llama, "tensor_parallel=3"), "must divide the 32 heads");
     CHECK_CONTAINS(wc_test_network_refusal(SEEDS "images.json", "phase=decode"), "this is an encoder");

@@ -56,7 +56,8 @@ static void shapes_follow_the_specification(void)
         {"Einsum x,x y equation=bhqd,bhkd->bhqk", "2x6x10x10"},
         {"ints r 1 2 1 3\nTile x,r y", "2x12x10x27"},
         {"ints k 3\nTopK x,k values,y axis=1", "2x3x10x9"},
-        {"Shape x s\nint zero 0\nGather s,zero n\nint three 3\nMul n,three m\nints axis 0\nUnsqueeze m,axis u\n"
+        {"Shape x s\nint zero 0\nGather s,zero n\nint three 3\nMul n,three m\nints axis 0\nUnsqueeze m,axis "
+         "u\n"
          "ints rest -1\nConcat u,rest to axis=0\nReshape x,to y",
          "6x180"},
     };
@@ -77,11 +78,13 @@ static void a_convolution_row_has_the_work_of_its_node(void)
         const int after = (int)wc_random_between(&seed, 0, 2);
         char lines[256];
         snprintf(lines, sizeof lines,
-                 "input x 1 4 %d 7\nweight w 4 4 %d 1\n%s x,w y strides=%d,1 pads=%d,0,%d,0\noutput y\n", size, taps,
-                 trial % 2 ? "ConvTranspose" : "Conv", stride, before, after);
+                 "input x 1 4 %d 7\nweight w 4 4 %d 1\n%s x,w y strides=%d,1 pads=%d,0,%d,0\noutput y\n",
+                 size, taps, trial % 2 ? "ConvTranspose" : "Conv", stride, before, after);
         const wc_table *rows = read_text(lines, "");
-        const int padded = (int)(wc_table_get_number(rows, 0, "h") + 2 * wc_table_get_number(rows, 0, "pad_h"));
-        CU_ASSERT_EQUAL((padded - taps) / stride + 1, trial % 2 ? size : (size + before + after - taps) / stride + 1);
+        const int padded =
+            (int)(wc_table_get_number(rows, 0, "h") + 2 * wc_table_get_number(rows, 0, "pad_h"));
+        CU_ASSERT_EQUAL((padded - taps) / stride + 1,
+                        trial % 2 ? size : (size + before + after - taps) / stride + 1);
         CHECK_TEXT(wc_table_get(rows, 0, "direction"), trial % 2 ? "bwd_data" : "fwd");
     }
 }
@@ -134,8 +137,9 @@ static void quantised_operators_run_in_integers(void)
 
 static void an_unknown_operator_is_named_and_timed(void)
 {
-    const char *path = wc_test_onnx("unknown.onnx", "input x 64 512\nweight w 7 9\nacme.Mystery x m\n"
-                                                    "declare m 64 7\nMatMul m,w p\nNonZero p n\nMatMul n,w y\noutput y\n");
+    const char *path =
+        wc_test_onnx("unknown.onnx", "input x 64 512\nweight w 7 9\nacme.Mystery x m\n"
+                                     "declare m 64 7\nMatMul m,w p\nNonZero p n\nMatMul n,w y\noutput y\n");
     const wc_table *rows = wc_test_network(path, "--device=h100");
     CHECK_TEXT(wc_table_get(wc_table_summary(rows), 0, "unknown_operators"), "Mystery NonZero MatMul");
     CHECK_CONTAINS(wc_table_get(rows, 0, "note"), "no model: taken as one pass");
@@ -154,7 +158,8 @@ static void open_and_fixed_axes(void)
     CHECK_CONTAINS(refusal(images, "height=32"), "no such open axis");
     CHECK_CONTAINS(refusal(images, "n=32"), "did you mean 'batch'?");
     CHECK_CONTAINS(refusal(images, "batch=0"), "batch is '0'");
-    static const char fixed[] = "input x 1 4 2\nints s 1 -1\nweight w 8 3\nReshape x,s f\nMatMul f,w y\noutput y\n";
+    static const char fixed[] =
+        "input x 1 4 2\nints s 1 -1\nweight w 8 3\nReshape x,s f\nMatMul f,w y\noutput y\n";
     CHECK_TEXT(wc_test_column(read_text(fixed, "batch=5"), "output"), "5x3");
     static const char bare[] = "input x batch 3 8 8\ninput w 4 3 1 1\nConv x,w y\noutput y\n";
     CHECK_NEAR(wc_test_summary(read_text(bare, "batch=3"), "parameters"), 12, 0);
@@ -167,8 +172,9 @@ static void functions_are_expanded_within_limits(void)
                                         ""),
                               "operator"),
                "Relu Neg Relu Neg");
-    CHECK_CONTAINS(refusal("input x 4 4\nfunction Loop a b\nlocal.Loop a b\nend\nlocal.Loop x y\noutput y\n", ""),
-                   "deeper than the limit");
+    CHECK_CONTAINS(
+        refusal("input x 4 4\nfunction Loop a b\nlocal.Loop a b\nend\nlocal.Loop x y\noutput y\n", ""),
+        "deeper than the limit");
 }
 
 static void damaged_files_are_refused(void)
@@ -176,7 +182,8 @@ static void damaged_files_are_refused(void)
     CHECK_CONTAINS(refusal("input x 2 3\nweight w 4 5\nMatMul x,w y\noutput y\n", ""),
                    "MatMul 'y': the shapes 2x3 and 4x5 do not fit");
     CHECK_CONTAINS(refusal("input x 2 3\nRelu z y\noutput y\n", ""), "no earlier node or input gives 'z'");
-    CHECK_CONTAINS(refusal("input x 2000000000 2000000000\nRelu x y\noutput y\n", ""), "at most 1e+15 elements");
+    CHECK_CONTAINS(refusal("input x 2000000000 2000000000\nRelu x y\noutput y\n", ""),
+                   "at most 1e+15 elements");
     wc_text model = {0}, nested = {0}, outer = {0};
     wc_onnx_from_text(images, &model);
     for (size_t length = 2; length < model.length; length += 7) {
@@ -194,7 +201,8 @@ static void damaged_files_are_refused(void)
     }
     model.length = 2;
     wc_wire_message(&model, 7, &nested);
-    CHECK_CONTAINS(wc_test_network_refusal(wc_test_bytes("deep.onnx", model.data, model.length), ""), "nested deeper");
+    CHECK_CONTAINS(wc_test_network_refusal(wc_test_bytes("deep.onnx", model.data, model.length), ""),
+                   "nested deeper");
     wc_text_free(&model);
 }
 

@@ -32,7 +32,8 @@ static wc_status run(const char *path, const char *arguments, wc_table **rows)
     free(copy);
     last_error = (wc_error){0};
     wc_status status = wc_read(path, options, rows, &last_error);
-    const bool is_plain = strstr(arguments, "--device=h100") && !strstr(arguments, "--set") && !strstr(arguments, "devices");
+    const bool is_plain =
+        strstr(arguments, "--device=h100") && !strstr(arguments, "--set") && !strstr(arguments, "devices");
     if (!status && is_plain && !h100)
         status = wc_device_open("h100", NULL, &h100, &last_error);
     if (!status && (wc_options_get(options, "device") || wc_options_get(options, "cluster")))

@@ -122,7 +122,8 @@ void wc_onnx_from_text(const char *lines, wc_text *model)
         size_t count = 0;
         for (size_t i = 0; i < MOST_WORDS; i++)
             words[i] = "";
-        for (char *word = strtok_r(line, " ", &next); word && count < MOST_WORDS; word = strtok_r(NULL, " ", &next))
+        for (char *word = strtok_r(line, " ", &next); word && count < MOST_WORDS;
+             word = strtok_r(NULL, " ", &next))
             words[count++] = word;
         if (strncmp(words[0], "input", strlen("input")) == 0) {
             put_value(&graph, 11, words, count);
