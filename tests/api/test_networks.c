@@ -118,10 +118,10 @@ static void our_kernels_are_compared_with_the_library(void)
     const double library_us =
         wc_test_summary(wc_test_network(branches, "--device=h100 batch=8"), "predicted_us");
     const wc_table *rows =
-        wc_test_network(branches, "--device=h100 batch=8 batching=vbatched algorithm=fused_winograd");
+        wc_test_network(branches, "--device=h100 batch=8 batching=vbatched algorithm=winograd");
     CHECK_TEXT(wc_test_column(rows, "sizes"), "196x32x64x8+196x48x64x8");
     CHECK_TEXT(wc_test_column(rows, "call_count"), "0 0 1 1 1");
-    CHECK_TEXT(wc_test_column(rows, "algorithm"), "best best fused_winograd");
+    CHECK_TEXT(wc_test_column(rows, "algorithm"), "best best winograd");
     CHECK_NEAR(wc_test_summary(rows, "library_us"), library_us, 1e-5);
     CHECK_NEAR(wc_test_summary(rows, "speedup"), library_us / wc_test_summary(rows, "predicted_us"), 1e-5);
 }
