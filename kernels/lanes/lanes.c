@@ -83,6 +83,17 @@ typedef struct {
     bool is_streamed;
 } job;
 
+/* For shifts, because divisions would show in a call that lasts a few hundred cycles. */
+static unsigned lane_bits(const wc_lanes_gemm *gemm)
+{
+    return gemm->isa + (gemm->element_bytes == sizeof(double) ? 1U : 2U);
+}
+
+static size_t group_count(const wc_lanes_gemm *gemm)
+{
+    return (gemm->batch + ((size_t)1 << lane_bits(gemm)) - 1) >> lane_bits(gemm);
+}
+
 static inline job job_of(const wc_lanes_gemm *gemm, const void *a, const void *b, void *c, size_t chunk_bytes)
 {
     const size_t vector = (size_t)16 << gemm->isa, m = (size_t)gemm->m, n = (size_t)gemm->n,
@@ -96,9 +107,7 @@ static inline job job_of(const wc_lanes_gemm *gemm, const void *a, const void *b
                                   .c_column = vector * m,
                                   .c_group = vector * m * n,
                                   .depth = gemm->k};
-    /* Shifts, because divisions would show in a call that lasts a few hundred cycles. */
-    const unsigned lane_bits = gemm->isa + (gemm->element_bytes == sizeof(double) ? 1U : 2U);
-    const size_t lanes = (size_t)1 << lane_bits, groups = (gemm->batch + lanes - 1) >> lane_bits;
+    const size_t lanes = (size_t)1 << lane_bits(gemm), groups = group_count(gemm);
     const size_t group_bytes = steps.a_group + steps.b_group + steps.c_group;
     const bool is_streamed = groups * group_bytes > STREAMED_BYTES;
     const size_t chunk_groups = (is_streamed ? STREAMED_CHUNK_BYTES : chunk_bytes) / group_bytes;
@@ -158,6 +167,10 @@ static void multiply_groups(void *context, int thread, size_t first, size_t end)
 
 void wc_lanes_multiply(const wc_lanes_gemm *gemm, const void *a, const void *b, void *c)
 {
+    if (gemm->threads <= 1 && wc_lanes_is_unrolled(gemm)) {
+        code_of(gemm)->squares[gemm->m](a, b, c, group_count(gemm));
+        return;
+    }
     job work = job_of(gemm, a, b, c, CHUNK_BYTES);
     if (wc_lanes_is_unrolled(gemm))
         work.chunk_groups = work.groups; /* it goes through memory in order */

@@ -33,12 +33,17 @@ double wc_batch_flops(const wc_batch *batch)
     return flops;
 }
 
+bool wc_chip_has_algorithm(const wc_chip *chip, wc_batched_algorithm algorithm)
+{
+    return ((int)algorithm < WC_ARRAY_ALGORITHMS) == (chip->facts->array.side > 1);
+}
+
 wc_status wc_batch_plan_start(const wc_chip *chip, const wc_batch *batch, wc_batched_algorithm algorithm,
                               wc_batch_plan *plan, wc_error *err)
 {
     const char *name = wc_batched_algorithm_names[algorithm], *device = chip->hardware->name;
     const int array = (int)chip->facts->array.side, cluster = (int)chip->facts->array.cluster_side;
-    if (((int)algorithm < WC_ARRAY_ALGORITHMS) != (array > 1))
+    if (!wc_chip_has_algorithm(chip, algorithm))
         return wc_fail(err, WC_ERR_INPUT, "algorithm is %s, but device %s takes %s or auto", name, device,
                        array > 1 ? "cpe, cluster, four_clusters, core_group" : "mtsmm, per_matrix");
     const int side = algorithm == WC_BATCHED_CLUSTER         ? cluster

@@ -67,6 +67,8 @@ typedef struct {
     int c_buffers;
 } wc_batch_plan;
 
+bool wc_chip_has_algorithm(const wc_chip *chip, wc_batched_algorithm algorithm);
+
 /* All but the searched members. Fails if the chip cannot run the algorithm. */
 wc_status wc_batch_plan_start(const wc_chip *chip, const wc_batch *batch, wc_batched_algorithm algorithm,
                               wc_batch_plan *plan, wc_error *err);

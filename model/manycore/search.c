@@ -243,19 +243,19 @@ wc_status wc_find_candidates(const wc_chip *chip, const wc_batch *batch, wc_cand
                              wc_error *err)
 {
     wc_status status = WC_ERR_INPUT;
-    bool has_started = false;
+    bool has_tried = false;
     memset(candidates, 0, sizeof *candidates);
     for (wc_batched_algorithm algorithm = 0; algorithm < WC_BATCHED_AUTO; algorithm++) {
         wc_batch_plan *plan = &candidates->plans[algorithm];
         candidates->times[algorithm].cycles = INFINITY;
-        /* The message to keep is that of the first algorithm that the chip has. */
-        wc_error *first_err = has_started ? NULL : err;
-        if (batch->algorithm != WC_BATCHED_AUTO && batch->algorithm != algorithm)
+        if (batch->algorithm == WC_BATCHED_AUTO ? !wc_chip_has_algorithm(chip, algorithm)
+                                                : batch->algorithm != algorithm)
             continue;
-        if (wc_batch_plan_start(chip, batch, algorithm, plan, first_err))
-            continue;
-        has_started = true;
-        if (wc_plan_search(plan, WC_SEARCH_DESCENT, first_err))
+        /* If all fail, the first one's reason is kept: it has the smallest team and so asks the least. */
+        wc_error *first_err = has_tried ? NULL : err;
+        has_tried = true;
+        if (wc_batch_plan_start(chip, batch, algorithm, plan, first_err) ||
+            wc_plan_search(plan, WC_SEARCH_DESCENT, first_err))
             continue;
         candidates->times[algorithm] = wc_plan_time(plan);
         if (status || candidates->times[algorithm].cycles < candidates->times[candidates->fastest].cycles)

@@ -12,11 +12,11 @@ static void each_algorithm_wins_somewhere(void)
 {
     static const char *const cases[][2] = {{"m=16 n=16 k=16 batch=1000", "cpe"},
                                            {"m=192 n=192 k=192 batch=16", "cluster"},
-                                           {"m=512 n=512 k=512 batch=4", "four_clusters"},
+                                           {"m=256 n=256 k=256 batch=1000", "four_clusters"},
                                            {"m=2048 n=2048 k=2048", "core_group"}};
     for (size_t i = 0; i < WC_COUNT(cases); i++) {
         const wc_table *rows = wc_test_rows(SHENWEI "check=off %s", cases[i][0]);
-        CHECK_CONTAINS(wc_table_get(rows, 0, "algorithm"), cases[i][1]);
+        CU_ASSERT_STRING_EQUAL(wc_table_get(rows, 0, "algorithm"), cases[i][1]);
         CHECK_CONTAINS(wc_table_get(rows, 0, "chosen_by"), "svm");
     }
     const wc_table *changed =
