@@ -135,11 +135,11 @@ static void put_baseline(wc_table *table, const outcome *run)
     batch.algorithm = WC_BATCHED_PER_MATRIX;
     batch.layout = batch.layout == WC_LAYOUT_INTERLEAVED ? WC_LAYOUT_AUTO : batch.layout;
     batch.block[WC_AXIS_M] = batch.block[WC_AXIS_N] = batch.block[WC_AXIS_K] = 0;
-    wc_candidates candidates;
+    wc_batch_plan plan;
     wc_batch_result result = run->result;
     if (run->plan->algorithm == WC_BATCHED_MTSMM &&
-        (wc_find_candidates(run->plan->chip, &batch, &candidates, NULL) ||
-         wc_run_batch_plan(&candidates.plans[WC_BATCHED_PER_MATRIX], WC_CHECK_OFF, NULL, &result, NULL)))
+        (wc_find_fastest(run->plan->chip, &batch, &plan, NULL) ||
+         wc_run_batch_plan(&plan, WC_CHECK_OFF, NULL, &result, NULL)))
         result.cycles = NAN;
     wc_table_put_number(table, 0, "baseline_us", result.cycles / run->plan->chip->hardware->clock_mhz);
     wc_table_put_number(table, 0, "speedup", result.cycles / run->result.cycles);

@@ -120,6 +120,7 @@ static wc_status judge_search(const wc_device *device, wc_error *err)
 int main(void)
 {
     static const char *const names[] = {"sw26010pro", "ft-m7032"};
+    setvbuf(stdout, NULL, _IOLBF, 0);
     wc_error err;
     wc_status status = time_commands() ? WC_OK : wc_fail(&err, WC_ERR_SYSTEM, "a command failed");
     for (size_t i = 0; i < WC_COUNT(names) && !status; i++) {

@@ -54,14 +54,15 @@ static bool changes(wc_matrix matrix, unsigned moved)
     return moved & axes_of[matrix];
 }
 
-static step_times time_step(const wc_batch_plan *plan, const wc_step_costs *costs, const dma_times *dma,
-                            const struct position *const at[WC_AXES])
+static inline step_times time_step(const wc_batch_plan *plan, const wc_step_costs *costs,
+                                   const dma_times *dma, const struct position *const at[WC_AXES])
 {
     /* Turn the loops' odometer one back and one on. Where it rolls over, another task's step is the
      * neighbour. */
     int sort[WC_AXES], before[WC_AXES], after[WC_AXES];
     unsigned moved_before = 0, moved_after = 0;
     bool borrows = true, carries = true, k_restarts = false;
+#pragma GCC unroll 3
     for (int loop = 0; loop < WC_AXES; loop++) {
         const int axis = wc_loop_axes[plan->order][loop];
         const struct position *here = at[axis];

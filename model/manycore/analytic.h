@@ -28,5 +28,7 @@ typedef struct {
 /* Tries the batch's algorithm, or all for `auto`. Fails if none can run. */
 wc_status wc_find_candidates(const wc_chip *chip, const wc_batch *batch, wc_candidates *candidates,
                              wc_error *err);
+/* The fastest of them, without a search for those that cannot win. */
+wc_status wc_find_fastest(const wc_chip *chip, const wc_batch *batch, wc_batch_plan *plan, wc_error *err);
 
 #endif

@@ -62,17 +62,6 @@ static wc_status lower_conv(const wc_chip *chip, const wc_problem *problem, wc_g
     return WC_OK;
 }
 
-static wc_status find_plan(const wc_chip *chip, const wc_batch *batch, uint64_t choice, wc_batch_plan *plan,
-                           wc_error *err)
-{
-    if (recall_choice(chip, batch, choice, plan))
-        return WC_OK;
-    wc_candidates candidates;
-    const wc_status status = wc_find_candidates(chip, batch, &candidates, err);
-    *plan = candidates.plans[candidates.fastest];
-    return status;
-}
-
 wc_status wc_manycore_estimate(const wc_device *device, const wc_problem *problem, wc_estimate *estimate,
                                wc_error *err)
 {
@@ -95,8 +84,8 @@ wc_status wc_manycore_estimate(const wc_device *device, const wc_problem *proble
                          problem->kind->name, device->hardware.name);
     }
     wc_batch_plan plan;
-    if (!status)
-        status = find_plan(&chip, &batch, estimate->choice, &plan, err);
+    if (!status && !recall_choice(&chip, &batch, estimate->choice, &plan))
+        status = wc_find_fastest(&chip, &batch, &plan, err);
     if (status)
         return status;
     const wc_batch_time time = wc_plan_time(&plan);

@@ -5,7 +5,9 @@
 
 #include "model/manycore/analytic.h"
 
-enum { MOST_SIZES = 512, LONGEST_BLOCK = 1024, MOST_SWEEPS = 8 };
+enum { MOST_SIZES = 512, LONGEST_BLOCK = 1024, MOST_SWEEPS = 8, REMEMBERED = 1021 };
+#define HOPELESS_RATIO 1.5
+#define HOPELESS_START_RATIO 3.0 /* of a start's traffic alone to the best time so far */
 
 typedef struct {
     int64_t size[MOST_SIZES]; /* ascending */
@@ -15,6 +17,10 @@ typedef struct {
 typedef struct {
     size_list sizes[WC_AXES];
     int starts[WC_AXES + 1][WC_AXES], start_count; /* of the descents in the present loop order */
+    struct visit {
+        int key;
+        double cycles;
+    } visits[REMEMBERED];
     wc_batch_plan best;
     double best_cycles;
 } search;
@@ -98,9 +104,38 @@ typedef struct {
     double cycles;
 } point;
 
+/* What the blocks' traffic alone takes at the memory's peak. It costs a hundredth of the model. */
+static double traffic_cycles(const wc_batch_plan *plan)
+{
+    const wc_gemm_shape *shape = plan->batch->shapes;
+    if (plan->batch->is_on_chip || plan->slices > 1)
+        return 0;
+    double blocks[WC_AXES];
+    for (int axis = 0; axis < WC_AXES; axis++)
+        blocks[axis] = (double)wc_divide_up(shape->size[axis], plan->block[axis] * plan->side);
+    /* A matrix is moved again for each block of the axis that it lacks, unless no loop inside that one moves
+     * it. */
+    double elements = 0, inner_steps = 1;
+    for (int loop = 0; loop < WC_AXES; loop++) {
+        const int axis = wc_loop_axes[plan->order][loop];
+        const double visits = inner_steps > 1 ? blocks[axis] : 1;
+        elements += (axis == WC_AXIS_K ? 2 * visits - 1 : visits) * wc_shape_flops(shape) / 2 /
+                    (double)shape->size[axis];
+        inner_steps *= blocks[axis];
+    }
+    return elements * (double)shape->count * plan->chip->element_bytes / plan->chip->memory_bytes_per_cycle;
+}
+
 static void try_point(search *state, const wc_batch_plan *plan, point trial, point *best)
 {
-    trial.cycles = consider(state, plan);
+    if (traffic_cycles(plan) >= best->cycles)
+        return;
+    /* Descents cross their own and each other's paths. */
+    const int key = 1 + (trial.index[0] * MOST_SIZES + trial.index[1]) * MOST_SIZES + trial.index[2];
+    struct visit *visit = &state->visits[key % REMEMBERED];
+    if (visit->key != key)
+        *visit = (struct visit){key, consider(state, plan)};
+    trial.cycles = visit->cycles;
     if (trial.cycles < best->cycles)
         *best = trial;
 }
@@ -110,14 +145,17 @@ static void try_point(search *state, const wc_batch_plan *plan, point trial, poi
  */
 static point best_along(search *state, wc_batch_plan *plan, point from, int axis)
 {
-    enum { NEAR = 4 };
+    enum { NEAR = 3, FAR_STRIDE = 3 };
     point best = from;
     for (int i = 0; i < state->sizes[axis].count; i++) {
+        const bool is_near = abs(i - from.index[axis]) <= NEAR || i + 1 == state->sizes[axis].count;
+        if (!is_near && (i + from.index[axis]) % FAR_STRIDE)
+            continue;
         point trial = from;
         trial.index[axis] = i;
         if (i != from.index[axis] && place(state, plan, trial.index))
             try_point(state, plan, trial, &best);
-        if (abs(i - from.index[axis]) > NEAR && i + 1 < state->sizes[axis].count)
+        if (!is_near)
             continue;
         for (int other = 0; other < WC_AXES; other++) {
             point traded = trial;
@@ -154,11 +192,17 @@ static void descend_from(search *state, wc_batch_plan plan, int long_axis)
         if (memcmp(state->starts[i], at.index, sizeof at.index) == 0)
             return;
     memcpy(state->starts[state->start_count++], at.index, sizeof at.index);
+    if (traffic_cycles(&plan) > HOPELESS_START_RATIO * state->best_cycles)
+        return;
     at.cycles = consider(state, &plan);
     for (int move = 0, unmoved = 0; move < MOST_SWEEPS * WC_AXES && unmoved < WC_AXES; move++) {
         const point next = best_along(state, &plan, at, move % WC_AXES);
         unmoved = next.cycles < at.cycles ? 0 : unmoved + 1;
         at = next;
+        /* Most of a descent's gain comes at once, so one that is still far behind after a sweep is given up.
+         */
+        if (move >= WC_AXES - 1 && at.cycles > HOPELESS_RATIO * state->best_cycles)
+            break;
     }
 }
 
@@ -167,6 +211,7 @@ static void descend_from(search *state, wc_batch_plan plan, int long_axis)
 static void descend(search *state, wc_batch_plan plan)
 {
     state->start_count = 0;
+    memset(state->visits, 0, sizeof state->visits);
     for (int long_axis = WC_AXES; long_axis >= (plan.order == WC_KEEP_C ? 0 : WC_AXIS_K); long_axis--)
         descend_from(state, plan, long_axis);
 }
@@ -239,28 +284,52 @@ wc_status wc_plan_search(wc_batch_plan *plan, wc_search_method method, wc_error 
     return WC_OK;
 }
 
-wc_status wc_find_candidates(const wc_chip *chip, const wc_batch *batch, wc_candidates *candidates,
-                             wc_error *err)
+/* With every core that has work at its peak. */
+static double least_cycles(const wc_batch_plan *plan)
 {
-    wc_status status = WC_ERR_INPUT;
-    bool has_tried = false;
+    const wc_batch *batch = plan->batch;
+    const int64_t tasks = batch->shape_count == 1 ? wc_plan_tasks(plan, batch->shapes).count : plan->teams;
+    const double cores = (double)(wc_least(tasks, plan->teams) * plan->side * plan->side);
+    return wc_batch_flops(batch) / (cores * plan->chip->hardware->vector_flops_per_cycle[plan->chip->dtype]);
+}
+
+static wc_status try_algorithms(const wc_chip *chip, const wc_batch *batch, bool skips_losers,
+                                wc_candidates *candidates, wc_error *err)
+{
+    double best_cycles = INFINITY;
     memset(candidates, 0, sizeof *candidates);
-    for (wc_batched_algorithm algorithm = 0; algorithm < WC_BATCHED_AUTO; algorithm++) {
+    /* Largest team first. If all fail, the reason left is that of the smallest, which asks the least. */
+    for (int index = WC_BATCHED_AUTO - 1; index >= 0; index--) {
+        const wc_batched_algorithm algorithm = (wc_batched_algorithm)index;
         wc_batch_plan *plan = &candidates->plans[algorithm];
         candidates->times[algorithm].cycles = INFINITY;
         if (batch->algorithm == WC_BATCHED_AUTO ? !wc_chip_has_algorithm(chip, algorithm)
                                                 : batch->algorithm != algorithm)
             continue;
-        /* If all fail, the first one's reason is kept: it has the smallest team and so asks the least. */
-        wc_error *first_err = has_tried ? NULL : err;
-        has_tried = true;
-        if (wc_batch_plan_start(chip, batch, algorithm, plan, first_err) ||
-            wc_plan_search(plan, WC_SEARCH_DESCENT, first_err))
+        if (wc_batch_plan_start(chip, batch, algorithm, plan, err) ||
+            (skips_losers && least_cycles(plan) > best_cycles) ||
+            wc_plan_search(plan, WC_SEARCH_DESCENT, err))
             continue;
         candidates->times[algorithm] = wc_plan_time(plan);
-        if (status || candidates->times[algorithm].cycles < candidates->times[candidates->fastest].cycles)
+        if (candidates->times[algorithm].cycles <= best_cycles) {
+            best_cycles = candidates->times[algorithm].cycles;
             candidates->fastest = algorithm;
-        status = WC_OK;
+        }
     }
+    return isfinite(best_cycles) ? WC_OK : WC_ERR_INPUT;
+}
+
+wc_status wc_find_candidates(const wc_chip *chip, const wc_batch *batch, wc_candidates *candidates,
+                             wc_error *err)
+{
+    return try_algorithms(chip, batch, false, candidates, err);
+}
+
+wc_status wc_find_fastest(const wc_chip *chip, const wc_batch *batch, wc_batch_plan *plan, wc_error *err)
+{
+    wc_candidates candidates;
+    const wc_status status = try_algorithms(chip, batch, true, &candidates, err);
+    if (!status)
+        *plan = candidates.plans[candidates.fastest];
     return status;
 }

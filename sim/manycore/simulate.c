@@ -165,11 +165,13 @@ static wc_core_state perform(simulation *sim, team *current, const wc_action *ac
 /* Runs the team's program until it has to wait. */
 static void resume(simulation *sim, team *current)
 {
+    static const char *const span_names[] = {"multiply",     "pack",    "wait for DMA",
+                                             "wait for RMA", "barrier", "take a task"};
     wc_team_program *program = &current->program;
     if (current->state != WC_CORE_IDLES) {
         sim->result.state_cycles[current->state] +=
             (sim->engine.now - current->state_since) / sim->plan->teams;
-        record(sim, current, CORE_TRACK, wc_core_state_names[current->state], current->state_since);
+        record(sim, current, CORE_TRACK, span_names[current->state], current->state_since);
     }
     current->state = WC_CORE_IDLES;
     current->state_since = current->ended_at = sim->engine.now;
@@ -244,10 +246,12 @@ static void start_teams(simulation *sim)
         current->program =
             (wc_team_program){.queue = &sim->queue, .team = i, .numbers_for = numbers_for, .context = sim};
         current->state = WC_CORE_IDLES;
-        char group[32];
+        char group[32], name[48];
         snprintf(group, sizeof group, "team %d", i);
-        for (int track = 0; sim->timeline && track < (sim->plan->side > 1 ? TRACKS : RMA_TRACK); track++)
-            current->tracks[track] = wc_timeline_track(sim->timeline, group, track_names[track]);
+        for (int track = 0; sim->timeline && track < (sim->plan->side > 1 ? TRACKS : RMA_TRACK); track++) {
+            snprintf(name, sizeof name, "%s %s", group, track_names[track]);
+            current->tracks[track] = wc_timeline_track(sim->timeline, group, name);
+        }
         schedule(sim, sim->plan->chip->launch_cycles, CORES_DONE, current);
     }
 }
