@@ -82,7 +82,10 @@ static wc_status read_sizes(const wc_options *options, wc_problem *asked, wc_bat
     wc_options *defaults = wc_options_new();
     wc_table *table = NULL;
     wc_problem_rows rows;
-    wc_status status = defaults ? wc_read(request->sizes_path, NULL, &table, err) : wc_fail_memory(err);
+    if (!defaults)
+        return wc_fail_memory(err);
+    wc_options_on_message(defaults, options->reporter.handler, options->reporter.user);
+    wc_status status = wc_read(request->sizes_path, defaults, &table, err);
     for (size_t i = WC_FIELD_DTYPE; i <= BATCH && !status; i++)
         if (wc_options_field(options, fields[i].name))
             status = wc_options_add_field(defaults, fields[i].name, wc_options_field(options, fields[i].name),

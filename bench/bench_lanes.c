@@ -9,7 +9,7 @@
 
 enum { FOOTPRINT_BYTES = 24 * 1024, RENAMED_TILES = 5, ATTEMPTS = 20 };
 
-/* From the vendors' optimisation manuals; nothing here is fitted. Zen 4 runs 512 bits as two halves. */
+/* The usual figures for Zen 3, Zen 4 (512 bits in two halves) and Golden Cove; none is fitted. */
 static wc_pipeline host_pipeline(wc_isa isa)
 {
     wc_pipeline pipeline = {.issue_slots = 6,

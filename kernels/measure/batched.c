@@ -78,7 +78,8 @@ static void print_ratio(FILE *report, int width, double top, double bottom)
 
 static size_t matrix_bytes(const wc_lanes_gemm *gemm)
 {
-    return (size_t)(gemm->element_bytes * (gemm->m * gemm->k + gemm->k * gemm->n + gemm->m * gemm->n));
+    const size_t m = (size_t)gemm->m, n = (size_t)gemm->n, k = (size_t)gemm->k;
+    return (size_t)gemm->element_bytes * (m * k + k * n + m * n);
 }
 
 static wc_status bench_one(const wc_session *session, const wc_lanes_gemm *gemm, wc_openblas *blas,
