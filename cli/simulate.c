@@ -27,6 +27,7 @@ const wc_cli_command wc_cli_simulate = {
         "  wavecast simulate winograd --device mi210 n=128 c=64 h=56 k=64 pad=1 --plot timeline.svg\n"
         "  wavecast simulate vbatched --device h100 dtype=f16 sizes=skewed batch=256 max_dim=512\n"
         "  wavecast simulate gemm --device mi210 dtype=f16 m=4096 n=4096 k=4096\n"
+        "  wavecast simulate batched --device sw26010pro dtype=f64 m=256 n=256 k=256 batch=1000\n"
         "  wavecast simulate examples/sketches/transpose.yaml --device h100 pitch=33\n"
         "  wavecast simulate lds --device mi210 bytes=16 address='lane % 16 * 128 + lane / 16 * 16'\n",
     .least_operands = 1,

@@ -146,19 +146,41 @@ wc_status wc_lanes_trial_time_us(wc_lanes_trial *trial, wc_lanes_method *method,
     return status;
 }
 
+#if defined(__x86_64__)
+enum { CHAIN = 20000, MULTIPLY_CYCLES = 3 }; /* a dependent IMUL takes three cycles on every recent x86 */
+
+/* Wide FMAs can lower the clock, so some run beside the chain, too few to hold it up. */
+#define CHAIN_BESIDE(vector)                                                                                 \
+    uint64_t value = 3, trips = CHAIN / 2;                                                                   \
+    __asm__ volatile("vzeroall\n1: imul %0, %0\n imul %0, %0\n"                                              \
+                     ".irp sum, 1, 2, 3, 4, 5\n vfmadd231pd %%" vector "0, %%" vector "0, %%" vector         \
+                     "\\sum\n.endr\n"                                                                        \
+                     "dec %1\n jnz 1b\n vzeroupper"                                                          \
+                     : "+r"(value), "+r"(trips)                                                              \
+                     :                                                                                       \
+                     : "cc", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", \
+                       "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15")
+
+static void run_chain(wc_isa isa)
+{
+    if (isa == WC_ISA_AVX512) {
+        CHAIN_BESIDE("zmm");
+    } else {
+        CHAIN_BESIDE("ymm");
+    }
+}
+#endif
+
 double wc_lanes_clock_mhz(wc_lanes_trial *trial)
 {
     double best_mhz = 0;
 #if defined(__x86_64__)
-    /* Wide FMAs can lower the clock for a while. A dependent IMUL takes three cycles on every recent x86. */
-    enum { RUNS = 50, CHAIN = 20000, MULTIPLY_CYCLES = 3 };
-    for (int run = 0; run < RUNS; run++) {
+    enum { RUNS = 50 };
+    for (int run = 0; run < RUNS && trial->gemm.isa != WC_ISA_PORTABLE; run++) {
         for (const double start = now_us(); now_us() - start < RUN_US / 2;)
             wc_lanes_run_interleaved(trial, NULL, NULL);
         const double start = now_us();
-        uint64_t value = 3;
-        for (int i = 0; i < CHAIN; i++)
-            __asm__ volatile("imul %0, %0" : "+r"(value));
+        run_chain(trial->gemm.isa);
         best_mhz = fmax(best_mhz, CHAIN * MULTIPLY_CYCLES / (now_us() - start));
     }
 #else

@@ -25,7 +25,7 @@ wc_status wc_lanes_trial_check(wc_lanes_trial *trial, wc_lanes_method *method, v
 wc_status wc_lanes_trial_time_us(wc_lanes_trial *trial, wc_lanes_method *method, void *context,
                                  double *time_us, wc_error *err);
 
-/* The core's clock just after vector work, from a chain of multiplications. 0 where it is not x86. */
+/* The core's clock during vector work, from a chain of multiplications. 0 for the portable code. */
 double wc_lanes_clock_mhz(wc_lanes_trial *trial);
 
 #endif
