@@ -52,6 +52,7 @@ static void describe_workgroup(wc_launch *launch, const tile *size, const wc_gem
     const bool has_matrix = hardware->matrix_flops_per_cycle[shape->dtype] > 0;
     launch->tile_m = size->m;
     launch->tile_n = size->n;
+    launch->has_edge = wc_round_up(shape->m, size->m) > shape->m || wc_round_up(shape->n, size->n) > shape->n;
     launch->waves = size->waves_m * size->waves_n;
     launch->registers = OPERAND_REGISTERS + size->m * size->n * accumulator_bytes(shape->dtype) /
                                                 (4 * launch->waves * hardware->cu.wave_size);
@@ -158,12 +159,13 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
                         .waves = 1,
                         .registers = INFINITY,
                         .tile_k = (is_deep ? 128 : 64) / wc_dtype_bytes(shape->dtype),
-                        .misalignment = shape->misalignment,
+                        .misalignment = shape->misalignment, .straddle = shape->straddle,
                         .footprint_bytes = shape->footprint_bytes};
     search state = {shape, hardware, tuning, launch, INFINITY};
     /* Short sums get a shallower kernel. */
     if (2 * shape->k <= launch.tile_k)
         launch.tile_k /= 2;
+    launch.has_tail = wc_round_up(shape->k, launch.tile_k) > shape->k;
     for (size_t i = 0; i < WC_COUNT(tiles); i++) {
         const tile *size = &tiles[i];
         const bool is_half_empty =
@@ -186,6 +188,12 @@ float wc_alignment_exponent(double size)
 double wc_misalignment(double elements, wc_dtype dtype)
 {
     return wc_max(4 - (double)wc_alignment_exponent(elements * wc_dtype_bytes(dtype)), 0);
+}
+
+double wc_straddle(double elements, wc_dtype dtype)
+{
+    enum { LINE_EXPONENT = 7 };
+    return wc_clamp(LINE_EXPONENT - (double)wc_alignment_exponent(elements * wc_dtype_bytes(dtype)), 0, 4) / 4;
 }
 
 size_t wc_tile_fit_features(double m, double n, double batch, float *features)

@@ -11,7 +11,7 @@ typedef struct {
     double a_bytes, b_bytes,
         c_bytes; /* distinct bytes over the batch; a gathered operand has fewer than m k */
     double footprint_bytes;
-    double misalignment;
+    double misalignment, straddle;
     bool a_is_turned, b_is_turned; /* k is not the operand's contiguous axis, so it is transposed into LDS */
     double address_ops;            /* vector operations per loaded 16 bytes, for a gathered operand */
     double largest_tile;           /* elements; 0: whatever fits the device */
@@ -23,6 +23,8 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
 
 /* Halvings of the access width below 16 bytes, for rows of `elements`. */
 double wc_misalignment(double elements, wc_dtype dtype);
+/* The same for wc_launch's straddle. */
+double wc_straddle(double elements, wc_dtype dtype);
 /* The power of two that divides `size`, as an exponent of at most 8. */
 float wc_alignment_exponent(double size);
 /* Writes how well common tiles and whole rounds of them cover an m x n result. Returns the count written. */

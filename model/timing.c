@@ -67,7 +67,9 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
     const double even = wc_max(launch->workgroups / hardware->compute_units, 1), whole = wc_ceil(even);
     const double workgroups = even + P(quantisation) * (whole - even);
     const double resident = wc_min(occupancy, workgroups), rounds = workgroups / resident;
-    const double trips = workgroups * launch->trips;
+    const double own_trips = launch->trips + (launch->has_tail ? P(tail_trips) : 0);
+    const double trips = workgroups * own_trips;
+    const double straddle_cost = 1 + P(straddle_cost) * launch->straddle;
     const double simds_per_wave = hardware->cu.simds / (resident * launch->waves);
     const double issue_us = cycle_us * (wc_max(simds_per_wave, 1) + P(lone_wave_loss) * simds_per_wave);
     const double narrow_cost = 1 + P(misalignment_cost) * launch->misalignment;
@@ -89,31 +91,32 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
     const double lds_us = trips * launch->trip.lds_bytes * launch->conflict_degree * P(lds_cost) * cycle_us /
                           (4 * hardware->lds.banks);
     const double port_us =
-        trips * launch->trip.load_bytes * narrow_cost * P(l2_cost) * cycle_us / hardware->l1.bytes_per_cycle;
+        trips * launch->trip.load_bytes * narrow_cost * straddle_cost * P(l2_cost) * cycle_us / hardware->l1.bytes_per_cycle;
 
     /* Little's law: a trip lasts at least one latency over the trips in flight, whatever else is resident. */
     const double miss = miss_share(launch->footprint_bytes, hardware->l2.size_mb, tuning);
     const double load_us =
         (1 - miss) * hardware->l2.latency_cycles * cycle_us + miss * hardware->memory.latency_ns * 1e-3;
     const double waiting_us =
-        rounds * launch->trips *
+        rounds * own_trips *
         (load_us * P(latency_cost) / launch->prefetch_depth + P(trip_cycles) * narrow_cost * cycle_us);
-    const double start_us = rounds * (P(workgroup_cycles) * cycle_us + load_us);
-    const double store_us = rounds * launch->store_bytes * cycle_us / P(store_bytes_per_cycle);
+    const double start_us = rounds * ((P(workgroup_cycles) + (launch->has_edge ? P(edge_cycles) : 0)) * cycle_us + load_us);
+    const double store_us = rounds * launch->store_bytes * straddle_cost * cycle_us / P(store_bytes_per_cycle);
     const double loop_us[] = {matrix_us, vector_us, lds_us, port_us, waiting_us};
     const double core_us = overlapped(loop_us, 5, P(core_serial_share)) + start_us + store_us;
 
     const double l2_us = launch->workgroups *
-                         (launch->trips * launch->trip.load_bytes + launch->store_bytes) * P(l2_cost) *
-                         cycle_us / hardware->l2.bytes_per_cycle;
+                         (launch->trips * launch->trip.load_bytes + launch->store_bytes) * straddle_cost * P(l2_cost) * cycle_us / hardware->l2.bytes_per_cycle;
+    /* Distinct bytes that stay in L2 cross the whole chip, unlike those that neighbours share. */
+    const double cached_us = launch->memory_bytes * (1 - miss) * cycle_us / (hardware->l2.bytes_per_cycle * P(cached_efficiency));
     const double memory_us = beyond_l2_us(launch, miss, hardware, tuning) / P(memory_efficiency);
-    const double chip_us[] = {wc_max(wc_max(core_us, power_us), l2_us), memory_us};
+    const double chip_us[] = {wc_max(wc_max(core_us, power_us), l2_us), memory_us + cached_us};
     const double launch_us = hardware->launch_us + (launch->split_k > 1 ? P(split_us) : 0);
     *timing = (wc_timing){.time_us = launch_us + overlapped(chip_us, 2, P(memory_serial_share)),
                           .term_us = {[WC_BOUND_MATRIX] = wc_max(matrix_us, power_us),
                                       [WC_BOUND_VECTOR] = vector_us,
                                       [WC_BOUND_LDS] = lds_us,
-                                      [WC_BOUND_L2] = wc_max(port_us + store_us, l2_us),
+                                      [WC_BOUND_L2] = wc_max(wc_max(port_us + store_us, l2_us), cached_us),
                                       [WC_BOUND_MEMORY] = memory_us,
                                       [WC_BOUND_LATENCY] = waiting_us + start_us,
                                       [WC_BOUND_LAUNCH] = launch_us}};

@@ -45,6 +45,7 @@ static void lower_implicit_nhwc(const wc_problem *problem, const wc_hardware *ha
                  k_misalignment = wc_misalignment(conv.group_k, conv.dtype);
     shape.misalignment =
         conv.direction == WC_CONV_FWD ? c_misalignment : wc_max(c_misalignment, k_misalignment);
+    shape.straddle = (wc_straddle(conv.group_c, conv.dtype) + wc_straddle(conv.group_k, conv.dtype)) / 2;
     shape.a_is_turned = conv.direction != WC_CONV_FWD;
     shape.b_is_turned = conv.direction == WC_CONV_BWD_WEIGHT;
     /* A load does not cross from one tap to the next, so each tap's channels fill whole loads. */
@@ -83,6 +84,7 @@ static void lower_implicit(const wc_problem *problem, const wc_hardware *hardwar
     wc_gemm_shape shape = implicit_shape(&conv);
     /* Channels first, only a pointwise layer has runs of pixels to load; others go an element at a time. */
     shape.misalignment = wc_misalignment(is_pointwise(&conv) ? conv.input_pixels : 1, conv.dtype);
+    shape.straddle = wc_straddle(conv.output_pixels, conv.dtype);
     shape.b_is_turned = conv.direction != WC_CONV_BWD_WEIGHT;
     /* Skipped pixels share cache lines with the ones that are read. */
     if (conv.direction != WC_CONV_BWD_DATA)
@@ -112,8 +114,8 @@ static wc_gemm_shape plain_shape(const wc_conv_geometry *conv, double images, do
                            .a_is_turned = true,
                            .misalignment =
                                wc_misalignment(conv->layout == WC_CONV_NCHW ? pixels : depth, conv->dtype)};
-    if (conv->direction == WC_CONV_BWD_DATA) {
-        shape.n = depth;
+    shape.straddle = wc_straddle(conv->layout == WC_CONV_NCHW ? pixels : depth, conv->dtype);
+    if (conv->direction == WC_CONV_BWD_DATA) { shape.n = depth;
         shape.k = conv->group_k;
         shape.b_is_turned = true;
     } else if (conv->direction == WC_CONV_BWD_WEIGHT) {

@@ -60,7 +60,8 @@ static wc_gemm_shape shape_of(const wc_problem *problem)
                            .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
                            .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype),
                                                   wc_misalignment(b_row_elements(problem), dtype)),
-                           .a_is_turned = !problem->field[WC_GEMM_TRANS_A],
+                           .straddle = (wc_straddle(a_row_elements(problem), dtype) + wc_straddle(b_row_elements(problem), dtype) + wc_straddle(SIZE(M), dtype)) / 3,
+.a_is_turned = !problem->field[WC_GEMM_TRANS_A],
                            .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
     shape.footprint_bytes = shape.a_bytes + shape.b_bytes + shape.c_bytes;
     return shape;
@@ -159,6 +160,11 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
     out[count++] = wc_log2(wc_min(SIZE(M), SIZE(N)));
     out[count++] = wc_log2(SIZE(K) * SIZE(K) / (SIZE(M) * SIZE(N) * SIZE(BATCH)));
     out[count++] = (float)(SIZE(K) / wc_round_up(SIZE(K), 32));
+    /* Tensile takes the kernel of the tuned size that is nearest in plain distance. */
+    const double squares = SIZE(M) * SIZE(M) + SIZE(N) * SIZE(N) + SIZE(K) * SIZE(K);
+    const double mixtures[] = {squares, squares + SIZE(BATCH) * SIZE(BATCH), SIZE(M) / SIZE(K), SIZE(N) / SIZE(K), SIZE(N) * SIZE(K), SIZE(M) * SIZE(K), SIZE(M) * SIZE(BATCH), SIZE(N) * SIZE(BATCH), SIZE(K) * SIZE(BATCH), wc_max(SIZE(N), SIZE(K))};
+    for (size_t i = 0; i < WC_COUNT(mixtures); i++)
+        out[count++] = wc_log2(mixtures[i]);
     return count;
 }
 
