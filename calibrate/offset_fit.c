@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_multifit_nlinear.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numeric.h"
 #include "model/physics.h"
@@ -181,6 +182,34 @@ static uint32_t undetermined_of(const gsl_multifit_nlinear_workspace *solver)
     return undetermined;
 }
 
+static double descend(double position[PARAMETERS], gsl_multifit_nlinear_fdf *functions, gsl_multifit_nlinear_workspace *solver)
+{
+    gsl_vector_view view = gsl_vector_view_array(position, PARAMETERS);
+    gsl_multifit_nlinear_init(&view.vector, functions, solver);
+    for (int iteration = 0, slow = 0; iteration < MOST_ITERATIONS && slow < 2; iteration++) {
+        const double before = cost_of(solver);
+        if (gsl_multifit_nlinear_iterate(solver) != GSL_SUCCESS)
+            break;
+        slow = cost_of(solver) > before * (1 - LEAST_PROGRESS) ? slow + 1 : 0;
+    }
+    gsl_vector_memcpy(&view.vector, solver->x);
+    return cost_of(solver);
+}
+
+/* Once split_us is so high that no plan splits k, no gradient leads back. Returns the position at which it is
+ * nearly usual again in every member, or NaN where it is not that high. */
+static double position_of_cheap_split(const wc_offset_problem *problem, double position)
+{
+    const wc_tuning usual = wc_tuning_usual();
+    const double unit = problem->freedom * wc_parameters[WC_P_split_us].spread;
+    double least = INFINITY;
+    for (size_t set = 0; set < problem->set_count; set++)
+        if (problem->is_member[set])
+            least = wc_min(least, problem->logits[set].value[WC_P_split_us]);
+    const double cheap = (wc_logits_of(&usual).value[WC_P_split_us] + 1 - least) / unit;
+    return (position - cheap) * unit > 2 ? cheap : (double)NAN;
+}
+
 wc_status wc_fit_offset(const wc_offset_problem *problem, wc_tuning *offset, uint32_t *undetermined,
                         wc_error *err)
 {
@@ -206,18 +235,15 @@ wc_status wc_fit_offset(const wc_offset_problem *problem, wc_tuning *offset, uin
         double start[PARAMETERS];
         for (int i = 0; i < PARAMETERS; i++)
             start[i] = offset->value[i] / (problem->freedom * wc_parameters[i].spread);
-        const gsl_vector_view position = gsl_vector_view_array(start, PARAMETERS);
-        gsl_multifit_nlinear_init(&position.vector, &functions, solver);
-        for (int iteration = 0, slow = 0; iteration < MOST_ITERATIONS && slow < 2; iteration++) {
-            const double before = cost_of(solver);
-            if (gsl_multifit_nlinear_iterate(solver) != GSL_SUCCESS)
-                break;
-            slow = cost_of(solver) > before * (1 - LEAST_PROGRESS) ? slow + 1 : 0;
-        }
-        for (int i = 0; i < PARAMETERS; i++)
-            offset->value[i] = offset_at(&state, solver->x, i);
+        const double cost = descend(start, &functions, solver);
         if (undetermined)
             *undetermined = undetermined_of(solver);
+        double again[PARAMETERS];
+        memcpy(again, start, sizeof again);
+        again[WC_P_split_us] = position_of_cheap_split(problem, start[WC_P_split_us]);
+        const double *best = !isnan(again[WC_P_split_us]) && descend(again, &functions, solver) < cost ? again : start;
+        for (int i = 0; i < PARAMETERS; i++)
+            offset->value[i] = best[i] * problem->freedom * wc_parameters[i].spread;
         gsl_multifit_nlinear_free(solver);
     }
     free(state.tunings);

@@ -113,7 +113,7 @@ wc_anchors wc_anchors_of(const wc_device *device, const wc_problem *problem, wc_
     wc_problem relaxed = *problem;
     if (fit)
         anchors.own = anchor_of(fit, problem, NULL, mode);
-    if (fit && problem->kind->relax && problem->kind->relax(&relaxed))
+    if (fit && problem->kind->relax && problem->kind->relax(&relaxed, &device->hardware))
         anchors.relaxed = anchor_of(fit, &relaxed, NULL, mode);
     return anchors;
 }
@@ -193,7 +193,7 @@ static double lower_bound_us(const wc_device *device, const wc_problem *problem,
     wc_estimate estimate = {0};
     wc_reach reach;
     const bool is_bounded = !device->class->estimate && problem->kind->relax &&
-                            problem->kind->relax(&relaxed) &&
+                            problem->kind->relax(&relaxed, &device->hardware) &&
                             !estimate_gpu(device, &relaxed, mode, anchor, false, &estimate, &reach, NULL);
     return is_bounded ? wc_max(estimate.time_us, wc_floor_us(&relaxed, &device->hardware)) : 0;
 }

@@ -7,7 +7,7 @@
 #include "model/plan.h"
 #include "model/size_list.h"
 
-enum { WC_MOST_FIELDS = 28, WC_MOST_LOWERINGS = 12, WC_MOST_MODES = 4, WC_MOST_EXTENTS = 16 };
+enum { WC_MOST_FIELDS = 28, WC_MOST_LOWERINGS = 16, WC_MOST_MODES = 4, WC_MOST_EXTENTS = 16 };
 enum { WC_MOST_SHAPE_FEATURES = 40 };
 enum { WC_FIELD_DTYPE }; /* the first field of every kind */
 
@@ -48,6 +48,7 @@ typedef struct {
     void (*adjust_defaults)(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning);
     /* Optional: '|'-separated parts of the vendor's solver names, which tell a fit whose row it is. */
     const char *solvers;
+    
 } wc_lowering;
 
 struct wc_kind {
@@ -67,7 +68,7 @@ struct wc_kind {
     const char *unsupported;             /* the rule to cite when no lowering accepts a problem */
     /* Optional: frees a choice that the problem pins, such as its algorithm; false if it pins none. The freed
      * problem's time is a lower bound, so that `best` is never slower than a named algorithm. */
-    bool (*relax)(wc_problem *problem);
+    bool (*relax)(wc_problem *problem, const wc_hardware *hardware);
     /* Optional. Parameters are fitted per lowering, type and mode (a direction, a transpose). */
     const char *const *modes; /* ends with NULL */
     size_t (*mode)(const wc_problem *problem);

@@ -1,4 +1,4 @@
-/* Direct convolution on vector FMAs. Depthwise layers have kernels, and so parameters, of their own. */
+/* Direct convolution on vector FMAs. 1x1 and depthwise layers have kernels, and so parameters, of their own. */
 #include "base/numeric.h"
 #include "model/kinds/conv.h"
 #include "model/tiled_gemm.h"
@@ -10,12 +10,28 @@ static bool is_depthwise(const wc_problem *problem)
     return problem->field[WC_CONV_GROUPS] > 1 && problem->field[WC_CONV_GROUPS] == problem->field[WC_CONV_C];
 }
 
-static bool accepts_direct(const wc_problem *problem, const wc_hardware *hardware)
+static bool is_1x1(const wc_problem *problem)
+{
+    const int64_t *field = problem->field;
+    return field[WC_CONV_R] == 1 && field[WC_CONV_S] == 1 && field[WC_CONV_T] == 1 && field[WC_CONV_GROUPS] == 1;
+}
+
+static bool is_direct(const wc_problem *problem, const wc_hardware *hardware)
 {
     /* cuDNN keeps direct kernels for layers whose groups are too thin to fill a matrix tile. */
     const bool is_candidate = hardware->vendor != WC_VENDOR_NVIDIA || problem->field[WC_CONV_GROUPS] > 1 ||
                               problem->field[WC_CONV_ALGORITHM] == WC_CONV_DIRECT;
     return is_candidate && wc_conv_allows(problem, WC_CONV_DIRECT) && !is_depthwise(problem);
+}
+
+static bool accepts_direct(const wc_problem *problem, const wc_hardware *hardware)
+{
+    return is_direct(problem, hardware) && !is_1x1(problem);
+}
+
+static bool accepts_1x1(const wc_problem *problem, const wc_hardware *hardware)
+{
+    return is_direct(problem, hardware) && is_1x1(problem);
 }
 
 static bool accepts_depthwise(const wc_problem *problem, const wc_hardware *hardware)
@@ -86,6 +102,7 @@ const wc_lowering wc_conv_direct = {.name = "direct",
                                     .lower = lower_direct,
                                     .adjust_defaults = direct_defaults,
                                     .solvers = DIRECT_SOLVERS};
+const wc_lowering wc_conv_direct_1x1 = {.name = "direct_1x1", .accepts = accepts_1x1, .lower = lower_direct, .adjust_defaults = direct_defaults, .solvers = DIRECT_SOLVERS};
 const wc_lowering wc_conv_depthwise = {.name = "depthwise",
                                        .accepts = accepts_depthwise,
                                        .lower = lower_direct,

@@ -98,19 +98,35 @@ static void fused_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tunin
     tuning->value[WC_P_issue_efficiency] = has_packed ? 0.45 : 0.85;
 }
 
-static bool accepts_unfused(const wc_problem *problem, const wc_hardware *hardware)
+static bool is_usual_filter(const wc_problem *problem)
 {
     const int64_t *field = problem->field;
-    const bool is_nvidia = hardware->vendor == WC_VENDOR_NVIDIA;
-    const bool is_weight = field[WC_CONV_DIRECTION] == WC_CONV_BWD_WEIGHT;
-    if (!is_plain_2d(problem, !is_nvidia && is_weight ? 2 : 1))
+    return field[WC_CONV_R] == field[WC_CONV_S] && (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) && field[WC_CONV_GROUPS] == 1;
+}
+
+static bool accepts_unfused(const wc_problem *problem, const wc_hardware *hardware)
+{
+    const bool is_multipass = hardware->vendor != WC_VENDOR_NVIDIA && problem->field[WC_CONV_DIRECTION] == WC_CONV_BWD_WEIGHT;
+    if (!is_plain_2d(problem, is_multipass ? 2 : 1))
         return false;
-    const bool is_usual = field[WC_CONV_R] == field[WC_CONV_S] &&
-                          (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) && field[WC_CONV_GROUPS] == 1;
-    const wc_dtype dtype = wc_problem_dtype(problem);
-    if (is_usual && (is_nvidia ? dtype == WC_F32 : is_weight))
-        return true;
-    return field[WC_CONV_ALGORITHM] == WC_CONV_WINOGRAD && !accepts_fused(problem, hardware);
+    return (is_multipass && is_usual_filter(problem)) ||
+           (problem->field[WC_CONV_ALGORITHM] == WC_CONV_WINOGRAD && !accepts_fused(problem, hardware));
+}
+
+/* cuDNN's heuristics leave this kernel out of many layers that it would win. Its part in `best` therefore has
+ * parameters of its own, which cannot spoil those of the kernel asked for by name. */
+static bool accepts_offered(const wc_problem *problem, const wc_hardware *hardware)
+{
+    return hardware->vendor == WC_VENDOR_NVIDIA && problem->field[WC_CONV_ALGORITHM] == WC_CONV_BEST &&
+           wc_problem_dtype(problem) == WC_F32 && is_usual_filter(problem) && is_plain_2d(problem, 1);
+}
+
+static void offered_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
+{
+    (void)hardware, (void)dtype;
+    tuning->value[WC_P_issue_efficiency] = 0.25;
+    tuning->value[WC_P_pass_efficiency] = 0.3;
+    tuning->value[WC_P_pass_us] = 5;
 }
 
 static void lower_unfused(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
@@ -171,3 +187,4 @@ const wc_lowering wc_conv_winograd_unfused = {.name = "winograd_unfused",
                                               .accepts = accepts_unfused,
                                               .lower = lower_unfused,
                                               .solvers = "Multipass|MPBidirect"};
+const wc_lowering wc_conv_winograd_offered = {.name = "winograd_offered", .accepts = accepts_offered, .lower = lower_unfused, .adjust_defaults = offered_defaults};
