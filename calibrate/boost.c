@@ -11,7 +11,9 @@
 
 enum { BINS = 128, MOST_NODES = 2 << WC_MOST_TREE_DEPTH };
 
-/* Bounds the pull of a row whose measurement is far too fast. */
+/* Relative error punishes a prediction that is too slow more than one too fast. MOST_TILT bounds the pull of
+ * a row whose measurement is far too fast. */
+#define TILT 1.5
 #define MOST_TILT 0.7
 
 typedef struct {
@@ -71,8 +73,9 @@ static bool configure(const training *state)
                                        {"seed_per_iteration", "1"},
                                        {"base_score", "0"},
                                        {"verbosity", "0"},
-                                       {"subsample", "0.8"},
-                                       {"colsample_bytree", "0.5"},
+                                       {"subsample", "0.7"},
+                                       {"colsample_bytree", "0.6"},
+                                       {"colsample_bynode", "0.3"},
                                        {"min_child_weight", "2"},
                                        {"lambda", "2"},
                                        {"max_depth", wc_format_number((double)state->settings->depth, depth)},
@@ -95,7 +98,8 @@ static bool grow_trees(const training *state, float *gradients, float *weights)
         for (size_t row = 0; row < rows->count; row++) {
             const double error = state->forest->offset + sums[row] - rows->targets[row],
                          scaled = error / state->settings->softness;
-            const double tilt = state->settings->is_relative ? exp(wc_clamp(error, -MOST_TILT, MOST_TILT)) : 1;
+            const double tilt =
+                state->settings->is_relative ? exp(TILT * wc_clamp(error, -MOST_TILT, MOST_TILT)) : 1;
             const double weight = tilt / sqrt(1 + scaled * scaled);
             weights[row] = (float)weight;
             gradients[row] = (float)(weight * error);

@@ -182,7 +182,8 @@ static uint32_t undetermined_of(const gsl_multifit_nlinear_workspace *solver)
     return undetermined;
 }
 
-static double descend(double position[PARAMETERS], gsl_multifit_nlinear_fdf *functions, gsl_multifit_nlinear_workspace *solver)
+static double descend(double position[PARAMETERS], gsl_multifit_nlinear_fdf *functions,
+                      gsl_multifit_nlinear_workspace *solver)
 {
     gsl_vector_view view = gsl_vector_view_array(position, PARAMETERS);
     gsl_multifit_nlinear_init(&view.vector, functions, solver);
@@ -241,7 +242,8 @@ wc_status wc_fit_offset(const wc_offset_problem *problem, wc_tuning *offset, uin
         double again[PARAMETERS];
         memcpy(again, start, sizeof again);
         again[WC_P_split_us] = position_of_cheap_split(problem, start[WC_P_split_us]);
-        const double *best = !isnan(again[WC_P_split_us]) && descend(again, &functions, solver) < cost ? again : start;
+        const double *best =
+            !isnan(again[WC_P_split_us]) && descend(again, &functions, solver) < cost ? again : start;
         for (int i = 0; i < PARAMETERS; i++)
             offset->value[i] = best[i] * problem->freedom * wc_parameters[i].spread;
         gsl_multifit_nlinear_free(solver);

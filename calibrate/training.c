@@ -6,28 +6,26 @@
 #include "base/numeric.h"
 #include "calibrate/boost.h"
 
-enum { LEAST_ROWS_FOR_TREES = 40 };
-/* Tree nodes of one kind, and of a fit on top of another. They keep a device file under 2 MB. */
-enum { MOST_NODES = 1000 << 7, MOST_NODES_ON_A_PARENT = 400 << 5 };
+/* A fit on top of another stays small, which keeps a device file under 2 MB. */
+enum { DEPTH_ON_A_PARENT = 5, TREES_ON_A_PARENT = 320 };
 
+/* Chosen by cross-validation: more rows support deeper trees, and need larger steps within the same size. */
 static wc_boost_settings boost_settings(const wc_training *training)
 {
-    const size_t rows = training->all_row_count;
-    wc_boost_settings settings = {.depth = rows < 600     ? 4
-                                           : rows < 2500  ? 5
-                                           : rows < 12000 ? 6
-                                                          : 7,
-                                  .tree_count = rows < LEAST_ROWS_FOR_TREES ? 0
-                                                : rows < 600                ? 200
-                                                : rows < 2500               ? 480
-                                                                            : 1000,
-                                  .learning_rate = rows < 600 ? 0.04 : 0.06,
+    static const struct {
+        size_t below_rows, depth, tree_count;
+        double learning_rate;
+    } sizes[] = {{40, 1, 0, 0},        {600, 4, 200, 0.04},    {1500, 5, 320, 0.05},
+                 {5000, 7, 400, 0.05}, {12000, 8, 400, 0.055}, {SIZE_MAX, 8, 480, 0.08}};
+    size_t size = 0;
+    while (training->all_row_count >= sizes[size].below_rows)
+        size++;
+    wc_boost_settings settings = {sizes[size].depth, sizes[size].tree_count, sizes[size].learning_rate,
                                   .softness = 0.05, .is_relative = true};
-    const size_t most_nodes = training->parent ? MOST_NODES_ON_A_PARENT : MOST_NODES;
-    if (training->parent && settings.depth > 5)
-        settings.depth = 5;
-    if (settings.tree_count << settings.depth > most_nodes)
-        settings.tree_count = most_nodes >> settings.depth;
+    if (training->parent && settings.depth > DEPTH_ON_A_PARENT) {
+        settings.depth = DEPTH_ON_A_PARENT;
+        settings.tree_count = TREES_ON_A_PARENT;
+    }
     return settings;
 }
 

@@ -77,13 +77,13 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
             wc_range_distance(fit->ranges, fit->range_count, problem, wc_feature_extents(features));
         fade = physics_only ? 0 : wc_correction_fade(correction.distance);
     }
-    if (fade > 0) {
+    if (fade > 0)
         correction.log_ratio = fade * fit->correction_weight * wc_forest_predict(&fit->correction, features);
-        spread = wc_min(exp(fade * wc_forest_predict(&fit->spread, features)), fit->widest_spread);
-    }
+    if (physics && !physics_only)
+        spread = wc_min(exp(wc_forest_predict(&fit->spread, features)), fit->widest_spread);
     correction.reach = (wc_reach){
-        blend_reach(spread * fit->reach.below, fit->physics_reach.below, fade, correction.distance),
-        blend_reach(spread * fit->reach.above, fit->physics_reach.above, fade, correction.distance)};
+        blend_reach(spread * fit->reach.below, spread * fit->physics_reach.below, fade, correction.distance),
+        blend_reach(spread * fit->reach.above, spread * fit->physics_reach.above, fade, correction.distance)};
 
     if (fit->parent) {
         const wc_correction inherited = wc_fit_correct(fit->parent, problem, NULL, physics_only);

@@ -33,11 +33,11 @@ typedef struct {
     } trip;                                /* per workgroup */
     double conflict_degree;                /* LDS cycles over conflict-free cycles */
     double misalignment;                   /* halvings of the global access width below 16 bytes */
-    double straddle; /* 0 where rows start on cache lines, towards 1 as they start anywhere */
+    double straddle;         /* 0 where rows start on cache lines, towards 1 as they start anywhere */
     bool has_edge, has_tail; /* the tiles overhang the result; the last trip is partial */
-    double store_bytes;                    /* per workgroup, after its loop */
-    double memory_bytes;    /* the whole launch's, past L2 when the caches start cold: after reuse */
-    double footprint_bytes; /* distinct bytes that the whole problem touches */
+    double store_bytes;      /* per workgroup, after its loop */
+    double memory_bytes;     /* the whole launch's, past L2 when the caches start cold: after reuse */
+    double footprint_bytes;  /* distinct bytes that the whole problem touches */
     /* Where workgroups differ, the above are means. This is the longest one: its trips, and its work in a
      * trip over the mean's. */
     double longest_trips, longest_trip_ratio;

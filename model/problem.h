@@ -48,7 +48,7 @@ typedef struct {
     void (*adjust_defaults)(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning);
     /* Optional: '|'-separated parts of the vendor's solver names, which tell a fit whose row it is. */
     const char *solvers;
-    
+
 } wc_lowering;
 
 struct wc_kind {

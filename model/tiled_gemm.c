@@ -159,7 +159,8 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
                         .waves = 1,
                         .registers = INFINITY,
                         .tile_k = (is_deep ? 128 : 64) / wc_dtype_bytes(shape->dtype),
-                        .misalignment = shape->misalignment, .straddle = shape->straddle,
+                        .misalignment = shape->misalignment,
+                        .straddle = shape->straddle,
                         .footprint_bytes = shape->footprint_bytes};
     search state = {shape, hardware, tuning, launch, INFINITY};
     /* Short sums get a shallower kernel. */
@@ -193,7 +194,8 @@ double wc_misalignment(double elements, wc_dtype dtype)
 double wc_straddle(double elements, wc_dtype dtype)
 {
     enum { LINE_EXPONENT = 7 };
-    return wc_clamp(LINE_EXPONENT - (double)wc_alignment_exponent(elements * wc_dtype_bytes(dtype)), 0, 4) / 4;
+    return wc_clamp(LINE_EXPONENT - (double)wc_alignment_exponent(elements * wc_dtype_bytes(dtype)), 0, 4) /
+           4;
 }
 
 size_t wc_tile_fit_features(double m, double n, double batch, float *features)

@@ -90,8 +90,8 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
     const double vector_us = trips * launch->trip.vector_flops * issue_us / (vector_rate * vector_efficiency);
     const double lds_us = trips * launch->trip.lds_bytes * launch->conflict_degree * P(lds_cost) * cycle_us /
                           (4 * hardware->lds.banks);
-    const double port_us =
-        trips * launch->trip.load_bytes * narrow_cost * straddle_cost * P(l2_cost) * cycle_us / hardware->l1.bytes_per_cycle;
+    const double port_us = trips * launch->trip.load_bytes * narrow_cost * straddle_cost * P(l2_cost) *
+                           cycle_us / hardware->l1.bytes_per_cycle;
 
     /* Little's law: a trip lasts at least one latency over the trips in flight, whatever else is resident. */
     const double miss = miss_share(launch->footprint_bytes, hardware->l2.size_mb, tuning);
@@ -100,15 +100,19 @@ static void time_grid(const wc_launch *launch, const wc_hardware *hardware, cons
     const double waiting_us =
         rounds * own_trips *
         (load_us * P(latency_cost) / launch->prefetch_depth + P(trip_cycles) * narrow_cost * cycle_us);
-    const double start_us = rounds * ((P(workgroup_cycles) + (launch->has_edge ? P(edge_cycles) : 0)) * cycle_us + load_us);
-    const double store_us = rounds * launch->store_bytes * straddle_cost * cycle_us / P(store_bytes_per_cycle);
+    const double start_us =
+        rounds * ((P(workgroup_cycles) + (launch->has_edge ? P(edge_cycles) : 0)) * cycle_us + load_us);
+    const double store_us =
+        rounds * launch->store_bytes * straddle_cost * cycle_us / P(store_bytes_per_cycle);
     const double loop_us[] = {matrix_us, vector_us, lds_us, port_us, waiting_us};
     const double core_us = overlapped(loop_us, 5, P(core_serial_share)) + start_us + store_us;
 
     const double l2_us = launch->workgroups *
-                         (launch->trips * launch->trip.load_bytes + launch->store_bytes) * straddle_cost * P(l2_cost) * cycle_us / hardware->l2.bytes_per_cycle;
+                         (launch->trips * launch->trip.load_bytes + launch->store_bytes) * straddle_cost *
+                         P(l2_cost) * cycle_us / hardware->l2.bytes_per_cycle;
     /* Distinct bytes that stay in L2 cross the whole chip, unlike those that neighbours share. */
-    const double cached_us = launch->memory_bytes * (1 - miss) * cycle_us / (hardware->l2.bytes_per_cycle * P(cached_efficiency));
+    const double cached_us =
+        launch->memory_bytes * (1 - miss) * cycle_us / (hardware->l2.bytes_per_cycle * P(cached_efficiency));
     const double memory_us = beyond_l2_us(launch, miss, hardware, tuning) / P(memory_efficiency);
     const double chip_us[] = {wc_max(wc_max(core_us, power_us), l2_us), memory_us + cached_us};
     const double launch_us = hardware->launch_us + (launch->split_k > 1 ? P(split_us) : 0);

@@ -201,8 +201,10 @@ static bool relax(wc_problem *problem, const wc_hardware *hardware)
 {
     const int64_t algorithm = problem->field[WC_CONV_ALGORITHM];
     problem->field[WC_CONV_ALGORITHM] = WC_CONV_BEST;
-    /* On NVIDIA `best` is what the heuristics offer, and in f32 the Winograd kernel by name often beats that. */
-    const bool is_seldom_offered = algorithm == WC_CONV_WINOGRAD && hardware->vendor == WC_VENDOR_NVIDIA && wc_problem_dtype(problem) == WC_F32;
+    /* On NVIDIA `best` is what the heuristics offer, and in f32 the Winograd kernel by name often beats that.
+     */
+    const bool is_seldom_offered = algorithm == WC_CONV_WINOGRAD && hardware->vendor == WC_VENDOR_NVIDIA &&
+                                   wc_problem_dtype(problem) == WC_F32;
     return !is_seldom_offered && algorithm != WC_CONV_BEST && algorithm != WC_CONV_FUSED_WINOGRAD;
 }
 
@@ -287,11 +289,19 @@ static uint64_t layer_hash(const wc_problem *problem)
 
 /* A stored correction knows them by position: add at the end. */
 static const wc_lowering *const lowerings[] = {
-    &wc_conv_implicit_gemm_nhwc, &wc_conv_implicit_gemm,
-    &wc_conv_pointwise_gemm,     &wc_conv_im2col_gemm,
-    &wc_conv_winograd_f2x3,      &wc_conv_winograd_f3x2,
-    &wc_conv_winograd_unfused,   &wc_conv_direct,
-    &wc_conv_depthwise, &wc_conv_direct_1x1, &wc_conv_fft, &wc_conv_winograd_offered,          NULL,
+    &wc_conv_implicit_gemm_nhwc,
+    &wc_conv_implicit_gemm,
+    &wc_conv_pointwise_gemm,
+    &wc_conv_im2col_gemm,
+    &wc_conv_winograd_f2x3,
+    &wc_conv_winograd_f3x2,
+    &wc_conv_winograd_unfused,
+    &wc_conv_direct,
+    &wc_conv_depthwise,
+    &wc_conv_direct_1x1,
+    &wc_conv_fft,
+    &wc_conv_winograd_offered,
+    NULL,
 };
 
 const wc_kind wc_kind_conv = {

@@ -82,6 +82,7 @@ static inline bool wc_conv_allows(const wc_problem *problem, wc_conv_algorithm a
 extern const wc_lowering wc_conv_implicit_gemm_nhwc, wc_conv_implicit_gemm, wc_conv_pointwise_gemm,
     wc_conv_im2col_gemm;
 extern const wc_lowering wc_conv_winograd_f2x3, wc_conv_winograd_f3x2, wc_conv_winograd_unfused;
-extern const wc_lowering wc_conv_winograd_offered, wc_conv_fft, wc_conv_direct, wc_conv_direct_1x1, wc_conv_depthwise;
+extern const wc_lowering wc_conv_winograd_offered, wc_conv_fft, wc_conv_direct, wc_conv_direct_1x1,
+    wc_conv_depthwise;
 
 #endif

@@ -1,4 +1,5 @@
-/* Direct convolution on vector FMAs. 1x1 and depthwise layers have kernels, and so parameters, of their own. */
+/* Direct convolution on vector FMAs. 1x1 and depthwise layers have kernels, and so parameters, of their own.
+ */
 #include "base/numeric.h"
 #include "model/kinds/conv.h"
 #include "model/tiled_gemm.h"
@@ -13,7 +14,8 @@ static bool is_depthwise(const wc_problem *problem)
 static bool is_1x1(const wc_problem *problem)
 {
     const int64_t *field = problem->field;
-    return field[WC_CONV_R] == 1 && field[WC_CONV_S] == 1 && field[WC_CONV_T] == 1 && field[WC_CONV_GROUPS] == 1;
+    return field[WC_CONV_R] == 1 && field[WC_CONV_S] == 1 && field[WC_CONV_T] == 1 &&
+           field[WC_CONV_GROUPS] == 1;
 }
 
 static bool is_direct(const wc_problem *problem, const wc_hardware *hardware)
@@ -102,7 +104,11 @@ const wc_lowering wc_conv_direct = {.name = "direct",
                                     .lower = lower_direct,
                                     .adjust_defaults = direct_defaults,
                                     .solvers = DIRECT_SOLVERS};
-const wc_lowering wc_conv_direct_1x1 = {.name = "direct_1x1", .accepts = accepts_1x1, .lower = lower_direct, .adjust_defaults = direct_defaults, .solvers = DIRECT_SOLVERS};
+const wc_lowering wc_conv_direct_1x1 = {.name = "direct_1x1",
+                                        .accepts = accepts_1x1,
+                                        .lower = lower_direct,
+                                        .adjust_defaults = direct_defaults,
+                                        .solvers = DIRECT_SOLVERS};
 const wc_lowering wc_conv_depthwise = {.name = "depthwise",
                                        .accepts = accepts_depthwise,
                                        .lower = lower_direct,

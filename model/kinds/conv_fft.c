@@ -16,31 +16,41 @@ static bool accepts_fft(const wc_problem *problem, const wc_hardware *hardware)
            wc_problem_dtype(problem) == WC_F32 && field[WC_CONV_LAYOUT] == WC_CONV_NCHW;
 }
 
-static void lower_fft(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning, wc_plan *plan)
+static void lower_fft(const wc_problem *problem, const wc_hardware *hardware, const wc_tuning *tuning,
+                      wc_plan *plan)
 {
     const wc_conv_geometry conv = wc_conv_geometry_of(problem);
     const wc_conv_axis *rows = &conv.axes[0], *columns = &conv.axes[1];
     const double span = wc_max(rows->output + rows->filter, columns->output + columns->filter) - 1;
     const double side = span <= SMALL_SIDE ? SMALL_SIDE : LARGE_SIDE, frequencies = side * (side / 2 + 1);
     /* A larger image is cut into tiles, which run one after another. */
-    const double tiles = wc_ceil(rows->output / (side - rows->filter + 1)) * wc_ceil(columns->output / (side - columns->filter + 1));
+    const double tiles = wc_ceil(rows->output / (side - rows->filter + 1)) *
+                         wc_ceil(columns->output / (side - columns->filter + 1));
     const double plane_bytes = frequencies * COMPLEX_BYTES;
-    const double input_bytes = plane_bytes * conv.n * conv.group_c, output_bytes = plane_bytes * conv.n * conv.group_k;
+    const double input_bytes = plane_bytes * conv.n * conv.group_c,
+                 output_bytes = plane_bytes * conv.n * conv.group_k;
     const double filter_bytes = plane_bytes * conv.group_c * conv.group_k;
     const double footprint_bytes = conv.footprint_bytes + input_bytes + output_bytes + filter_bytes;
     const bool is_weight = conv.direction == WC_CONV_BWD_WEIGHT, is_forward = conv.direction == WC_CONV_FWD;
     /* A complex product does the work of a real one with m and k doubled. */
-    wc_gemm_shape shape = {.name = "complex gemm", .dtype = WC_F32, .m = 2 * (is_forward ? conv.group_k : conv.group_c),
+    wc_gemm_shape shape = {.name = "complex gemm",
+                           .dtype = WC_F32,
+                           .m = 2 * (is_forward ? conv.group_k : conv.group_c),
                            .n = is_weight ? conv.group_k : conv.n,
-                           .k = 2 * (is_weight ? conv.n : is_forward ? conv.group_c : conv.group_k), .batch = frequencies,
+                           .k = 2 * (is_weight    ? conv.n
+                                     : is_forward ? conv.group_c
+                                                  : conv.group_k),
+                           .batch = frequencies,
                            .footprint_bytes = footprint_bytes};
     shape.a_bytes = plane_bytes * shape.m * shape.k / 4;
     shape.b_bytes = plane_bytes * shape.k * shape.n / 2;
     shape.c_bytes = plane_bytes * shape.m * shape.n / 2;
     wc_plan_add_pass(plan, "filter fft", WC_F32, conv.filter_bytes + filter_bytes, footprint_bytes);
-    wc_plan_add_pass(plan, "input fft", WC_F32, conv.input_bytes / tiles + input_bytes, footprint_bytes)->repeats = tiles;
+    wc_plan_add_pass(plan, "input fft", WC_F32, conv.input_bytes / tiles + input_bytes, footprint_bytes)
+        ->repeats = tiles;
     wc_plan_add_tiled_gemm(plan, &shape, hardware, tuning)->repeats = tiles;
-    wc_plan_add_pass(plan, "output fft", WC_F32, conv.output_bytes / tiles + output_bytes, footprint_bytes)->repeats = tiles;
+    wc_plan_add_pass(plan, "output fft", WC_F32, conv.output_bytes / tiles + output_bytes, footprint_bytes)
+        ->repeats = tiles;
 }
 
 static void fft_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
@@ -50,4 +60,5 @@ static void fft_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning 
     tuning->value[WC_P_pass_us] = 3;
 }
 
-const wc_lowering wc_conv_fft = {.name = "fft", .accepts = accepts_fft, .lower = lower_fft, .adjust_defaults = fft_defaults};
+const wc_lowering wc_conv_fft = {
+    .name = "fft", .accepts = accepts_fft, .lower = lower_fft, .adjust_defaults = fft_defaults};

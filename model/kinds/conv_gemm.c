@@ -115,7 +115,8 @@ static wc_gemm_shape plain_shape(const wc_conv_geometry *conv, double images, do
                            .misalignment =
                                wc_misalignment(conv->layout == WC_CONV_NCHW ? pixels : depth, conv->dtype)};
     shape.straddle = wc_straddle(conv->layout == WC_CONV_NCHW ? pixels : depth, conv->dtype);
-    if (conv->direction == WC_CONV_BWD_DATA) { shape.n = depth;
+    if (conv->direction == WC_CONV_BWD_DATA) {
+        shape.n = depth;
         shape.k = conv->group_k;
         shape.b_is_turned = true;
     } else if (conv->direction == WC_CONV_BWD_WEIGHT) {

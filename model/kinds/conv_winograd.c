@@ -101,12 +101,14 @@ static void fused_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tunin
 static bool is_usual_filter(const wc_problem *problem)
 {
     const int64_t *field = problem->field;
-    return field[WC_CONV_R] == field[WC_CONV_S] && (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) && field[WC_CONV_GROUPS] == 1;
+    return field[WC_CONV_R] == field[WC_CONV_S] && (field[WC_CONV_R] == 3 || field[WC_CONV_R] == 5) &&
+           field[WC_CONV_GROUPS] == 1;
 }
 
 static bool accepts_unfused(const wc_problem *problem, const wc_hardware *hardware)
 {
-    const bool is_multipass = hardware->vendor != WC_VENDOR_NVIDIA && problem->field[WC_CONV_DIRECTION] == WC_CONV_BWD_WEIGHT;
+    const bool is_multipass =
+        hardware->vendor != WC_VENDOR_NVIDIA && problem->field[WC_CONV_DIRECTION] == WC_CONV_BWD_WEIGHT;
     if (!is_plain_2d(problem, is_multipass ? 2 : 1))
         return false;
     return (is_multipass && is_usual_filter(problem)) ||
@@ -187,4 +189,7 @@ const wc_lowering wc_conv_winograd_unfused = {.name = "winograd_unfused",
                                               .accepts = accepts_unfused,
                                               .lower = lower_unfused,
                                               .solvers = "Multipass|MPBidirect"};
-const wc_lowering wc_conv_winograd_offered = {.name = "winograd_offered", .accepts = accepts_offered, .lower = lower_unfused, .adjust_defaults = offered_defaults};
+const wc_lowering wc_conv_winograd_offered = {.name = "winograd_offered",
+                                              .accepts = accepts_offered,
+                                              .lower = lower_unfused,
+                                              .adjust_defaults = offered_defaults};

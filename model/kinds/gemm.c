@@ -48,21 +48,23 @@ static wc_gemm_shape shape_of(const wc_problem *problem)
     const double bytes = wc_dtype_bytes(dtype);
     /* Libraries return i8 products as i32, and f8 products in 16 bits. */
     const double result_bytes = dtype == WC_I8 ? 4 : dtype == WC_F8 ? 2 : bytes;
-    wc_gemm_shape shape = {.name = "gemm",
-                           .dtype = dtype,
-                           .m = SIZE(M),
-                           .n = SIZE(N),
-                           .k = SIZE(K),
-                           .batch = SIZE(BATCH),
-                           .a_bytes = SIZE(M) * SIZE(K) * SIZE(BATCH) * bytes,
-                           .b_bytes = SIZE(K) * SIZE(N) *
-                                      (problem->field[WC_GEMM_BROADCAST_B] ? 1 : SIZE(BATCH)) * bytes,
-                           .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
-                           .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype),
-                                                  wc_misalignment(b_row_elements(problem), dtype)),
-                           .straddle = (wc_straddle(a_row_elements(problem), dtype) + wc_straddle(b_row_elements(problem), dtype) + wc_straddle(SIZE(M), dtype)) / 3,
-.a_is_turned = !problem->field[WC_GEMM_TRANS_A],
-                           .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
+    wc_gemm_shape shape = {
+        .name = "gemm",
+        .dtype = dtype,
+        .m = SIZE(M),
+        .n = SIZE(N),
+        .k = SIZE(K),
+        .batch = SIZE(BATCH),
+        .a_bytes = SIZE(M) * SIZE(K) * SIZE(BATCH) * bytes,
+        .b_bytes = SIZE(K) * SIZE(N) * (problem->field[WC_GEMM_BROADCAST_B] ? 1 : SIZE(BATCH)) * bytes,
+        .c_bytes = SIZE(M) * SIZE(N) * SIZE(BATCH) * result_bytes,
+        .misalignment = wc_max(wc_misalignment(a_row_elements(problem), dtype),
+                               wc_misalignment(b_row_elements(problem), dtype)),
+        .straddle = (wc_straddle(a_row_elements(problem), dtype) +
+                     wc_straddle(b_row_elements(problem), dtype) + wc_straddle(SIZE(M), dtype)) /
+                    3,
+        .a_is_turned = !problem->field[WC_GEMM_TRANS_A],
+        .b_is_turned = problem->field[WC_GEMM_TRANS_B] != 0};
     shape.footprint_bytes = shape.a_bytes + shape.b_bytes + shape.c_bytes;
     return shape;
 }
@@ -162,7 +164,16 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
     out[count++] = (float)(SIZE(K) / wc_round_up(SIZE(K), 32));
     /* Tensile takes the kernel of the tuned size that is nearest in plain distance. */
     const double squares = SIZE(M) * SIZE(M) + SIZE(N) * SIZE(N) + SIZE(K) * SIZE(K);
-    const double mixtures[] = {squares, squares + SIZE(BATCH) * SIZE(BATCH), SIZE(M) / SIZE(K), SIZE(N) / SIZE(K), SIZE(N) * SIZE(K), SIZE(M) * SIZE(K), SIZE(M) * SIZE(BATCH), SIZE(N) * SIZE(BATCH), SIZE(K) * SIZE(BATCH), wc_max(SIZE(N), SIZE(K))};
+    const double mixtures[] = {squares,
+                               squares + SIZE(BATCH) * SIZE(BATCH),
+                               SIZE(M) / SIZE(K),
+                               SIZE(N) / SIZE(K),
+                               SIZE(N) * SIZE(K),
+                               SIZE(M) * SIZE(K),
+                               SIZE(M) * SIZE(BATCH),
+                               SIZE(N) * SIZE(BATCH),
+                               SIZE(K) * SIZE(BATCH),
+                               wc_max(SIZE(N), SIZE(K))};
     for (size_t i = 0; i < WC_COUNT(mixtures); i++)
         out[count++] = wc_log2(mixtures[i]);
     return count;
