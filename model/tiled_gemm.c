@@ -181,6 +181,24 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
     return &plan->launches[plan->count++];
 }
 
+void wc_tiled_gemm_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
+{
+    double *value = tuning->value;
+    const bool has_matrix = hardware->matrix_flops_per_cycle[dtype] > 0;
+    value[WC_P_issue_efficiency] = has_matrix ? 0.9 : 0.8;
+    value[WC_P_lds_cost] = has_matrix && hardware->lds.size_kb >= LARGE_LDS_KB ? 0.4 : 1.5;
+    value[WC_P_l2_cost] = 0.6;
+    value[WC_P_cached_efficiency] = 0.3;
+    value[WC_P_latency_cost] = 0.6;
+    value[WC_P_trip_cycles] = has_matrix ? 120 : 400;
+    value[WC_P_workgroup_cycles] = 1000;
+    value[WC_P_store_bytes_per_cycle] = 8;
+    value[WC_P_quantisation] = 0.6;
+    value[WC_P_lone_wave_loss] = 0.04;
+    value[WC_P_straddle_cost] = 1;
+    value[WC_P_split_us] = 3.5;
+}
+
 float wc_alignment_exponent(double size)
 {
     return (float)__builtin_ctzll((unsigned long long)wc_min(size, 0x1p62) | 256);

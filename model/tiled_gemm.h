@@ -21,6 +21,9 @@ typedef struct {
 wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, const wc_hardware *hardware,
                                   const wc_tuning *tuning);
 
+/* Where a fit of such kernels starts: round figures that are typical of the measured GPUs. */
+void wc_tiled_gemm_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning);
+
 /* Halvings of the access width below 16 bytes, for rows of `elements`. */
 double wc_misalignment(double elements, wc_dtype dtype);
 /* The same for wc_launch's straddle. */

@@ -94,9 +94,13 @@ static void lower_implicit(const wc_problem *problem, const wc_hardware *hardwar
 
 static void implicit_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
 {
+    wc_tiled_gemm_defaults(hardware, dtype, tuning);
+    /* Gathering single elements wastes most of each request. */
+    tuning->value[WC_P_l2_cost] = 3;
+    tuning->value[WC_P_straddle_cost] = 0.2;
     /* NVIDIA's fast matrix kernels are all channels-last. */
     const bool is_legacy = hardware->vendor == WC_VENDOR_NVIDIA && dtype >= WC_TF32;
-    tuning->value[WC_P_issue_efficiency] = is_legacy ? 0.15 : 0.75;
+    tuning->value[WC_P_issue_efficiency] = is_legacy ? 0.15 : 0.7;
 }
 
 /* The product of `images` images, as a plain GEMM with pixels along m. */
@@ -192,6 +196,7 @@ static void lower_im2col(const wc_problem *problem, const wc_hardware *hardware,
 const wc_lowering wc_conv_implicit_gemm_nhwc = {.name = "implicit_gemm_nhwc",
                                                 .accepts = accepts_implicit_nhwc,
                                                 .lower = lower_implicit_nhwc,
+                                                .adjust_defaults = wc_tiled_gemm_defaults,
                                                 .solvers = "XdlopsNHWC"};
 const wc_lowering wc_conv_implicit_gemm = {.name = "implicit_gemm",
                                            .accepts = accepts_implicit,
@@ -201,6 +206,7 @@ const wc_lowering wc_conv_implicit_gemm = {.name = "implicit_gemm",
 const wc_lowering wc_conv_pointwise_gemm = {.name = "pointwise_gemm",
                                             .accepts = accepts_pointwise,
                                             .lower = lower_pointwise,
+                                            .adjust_defaults = wc_tiled_gemm_defaults,
                                             .solvers = "GemmFwd1x1|GemmBwd1x1|GemmWrw1x1"};
 const wc_lowering wc_conv_im2col_gemm = {.name = "im2col_gemm",
                                          .accepts = accepts_im2col,

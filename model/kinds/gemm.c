@@ -108,12 +108,15 @@ static void lower_unaligned(const wc_problem *problem, const wc_hardware *hardwa
 
 static void unaligned_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)
 {
-    (void)hardware, (void)dtype;
-    tuning->value[WC_P_issue_efficiency] = 0.5;
-    tuning->value[WC_P_misalignment_cost] = 0.8;
+    wc_tiled_gemm_defaults(hardware, dtype, tuning);
+    tuning->value[WC_P_issue_efficiency] = 0.35;
+    tuning->value[WC_P_misalignment_cost] = 3;
 }
 
-static const wc_lowering tiled = {.name = "tiled", .accepts = accepts_tiled, .lower = lower_tiled};
+static const wc_lowering tiled = {.name = "tiled",
+                                  .accepts = accepts_tiled,
+                                  .lower = lower_tiled,
+                                  .adjust_defaults = wc_tiled_gemm_defaults};
 static const wc_lowering unaligned = {.name = "tiled_unaligned",
                                       .accepts = needs_fallback,
                                       .lower = lower_unaligned,
