@@ -83,6 +83,7 @@ calibration:
       far.latency_cycles: 540
       memory.efficiency: 0.95
       memory.turnaround: 0.2
+      early_start_us: 0.7
     parameters: [fixed_us, issue_efficiency, vector_efficiency, lds_cost, l2_cost, memory_efficiency, cached_share, cached_efficiency, latency_cost, trip_cycles, workgroup_cycles, store_bytes_per_cycle, core_serial_share, memory_serial_share, quantisation, lone_wave_loss, misalignment_cost, straddle_cost, edge_cycles, tail_trips, split_us, pass_us, pass_efficiency]
     physics:
       flash.f64: "0.84251 0.79115 0.60829 0.44185 0.6848 0.91894 0.63174 0.17747 4.4146 2388 10596 29.213 1.3595 1.077 0.87559 0.037031 0.2 0.2 200 0.3 2.2767 4.4656 0.47918"

@@ -83,6 +83,7 @@ calibration:
       far.latency_cycles: 540
       memory.efficiency: 0.95
       memory.turnaround: 0.2
+      early_start_us: 0.7
     parameters: [fixed_us, issue_efficiency, vector_efficiency, lds_cost, l2_cost, memory_efficiency, cached_share, cached_efficiency, latency_cost, trip_cycles, workgroup_cycles, store_bytes_per_cycle, core_serial_share, memory_serial_share, quantisation, lone_wave_loss, misalignment_cost, straddle_cost, edge_cycles, tail_trips, split_us, pass_us, pass_efficiency]
     physics:
       max_pool.f64.nchw: "0.71618 0.77863 0.6 0.8 0.82134 0.90301 0.59331 0.491 0.20437 96.209 227.53 8.1149 0.46521 0.1909 0.72326 0.071072 0.2 0.2 200 0.3 2.5 0.7 0.65"

@@ -83,6 +83,7 @@ calibration:
       far.latency_cycles: 540
       memory.efficiency: 0.95
       memory.turnaround: 0.2
+      early_start_us: 0.7
     parameters: [fixed_us, issue_efficiency, vector_efficiency, lds_cost, l2_cost, memory_efficiency, cached_share, cached_efficiency, latency_cost, trip_cycles, workgroup_cycles, store_bytes_per_cycle, core_serial_share, memory_serial_share, quantisation, lone_wave_loss, misalignment_cost, straddle_cost, edge_cycles, tail_trips, split_us, pass_us, pass_efficiency]
     physics:
       sum.f64.rows: "0.97772 0.82633 0.6 0.8 0.93566 0.80544 0.61814 0.34131 0.44538 49.157 67.228 55.276 0.56356 0.54076 0.80409 1.5458 0.2 0.2 200 0.3 2.5 0.7 0.65"
