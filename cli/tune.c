@@ -18,8 +18,10 @@ static const wc_cli_flag flags[] = {
 const wc_cli_command wc_cli_tune = {
     .name = "tune",
     .summary = "rank configurations by their predicted speed",
-    .usage = "  wavecast tune vbatched --device D sizes=FILE [key=value ...] [-o OUT.csv]\n",
-    .examples = "  wavecast tune vbatched --device mi210 dtype=f16 sizes=inception-4a batch=32 -o best.csv\n",
+    .usage = "  wavecast tune winograd --device D n= c= h= k= [pad= dtype= direction=] [-o OUT.csv]\n"
+             "  wavecast tune vbatched --device D sizes=FILE [key=value ...] [-o OUT.csv]\n",
+    .examples = "  wavecast tune winograd --device mi210 n=32 c=64 h=56 k=64 pad=1 -o best.csv\n"
+                "  wavecast tune vbatched --device mi210 dtype=f16 sizes=inception-4a batch=32 -o best.csv\n",
     .least_operands = 1,
     .most_operands = 1,
     .flags = flags,

@@ -8,3 +8,10 @@ vbatched-selection: $(BUILD)/wavecast
 	$< tune vbatched --table --device h100 -o $(BUILD)/selection-32.def >/dev/null
 	$< tune vbatched --table --device mi210 -o $(BUILD)/selection-64.def >/dev/null
 	cat $(BUILD)/selection-32.def $(BUILD)/selection-64.def >kernels/vbatched/selection.def
+
+# The same for Winograd.
+.PHONY: winograd-selection
+winograd-selection: $(BUILD)/wavecast
+	$< tune winograd --table --device h100 -o $(BUILD)/winograd-32.def >/dev/null
+	$< tune winograd --table --device mi210 -o $(BUILD)/winograd-64.def >/dev/null
+	cat $(BUILD)/winograd-32.def $(BUILD)/winograd-64.def >kernels/winograd/selection.def

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "kernels/measure/winograd.h"
+#include "kernels/winograd/config_file.h"
 
 enum { MOST_COLUMNS = WC_WINOGRAD_MOST_CONFIGS, RESNET_LAYERS = 8 };
 
@@ -57,7 +58,7 @@ static wc_status speed_line(wc_session *session, const wc_conv_data *data, means
     const double ratios[] = {vendor.best_us / ours.time_us, vendor.best_us / ours.cached_us,
                              vendor.winograd_us / ours.time_us, vendor.implicit_gemm_us / ours.time_us};
     print_layer(session->report, &data->shape);
-    fprintf(session->report, "  %-11s %8.1f %9.1f %7.1f %8.1f", ours.config, ours.time_us, ours.cached_us,
+    fprintf(session->report, "  %-14s %8.1f %9.1f %7.1f %8.1f", ours.config, ours.time_us, ours.cached_us,
             1e-6 * wc_conv_case_flops(&data->shape) / ours.time_us,
             counted(m, 4, 1e-6 * ours.executed_flops / ours.time_us));
     if (vendor.best_us > 0.0)
@@ -145,7 +146,7 @@ static wc_status print_table(wc_session *session, const request *r, wc_error *er
     means m = {{0}, {0}};
     wc_status status = WC_OK;
     fprintf(session->report, "\n" LAYER_HEADING "%s\n",
-            r->table == SPEED ? "  config       time_us cached_us TFLOP/s executed vendor_us over_best    "
+            r->table == SPEED ? "  config          time_us cached_us TFLOP/s executed vendor_us over_best    "
                                 "cached  winograd  implicit"
                               : "  time_us of each configuration");
     for (int i = 0; i < count && status == WC_OK; i++) {
@@ -214,8 +215,47 @@ static wc_status read_request(const wc_session *session, request *r, wc_error *e
                                      wc_winograd_card_of(wc_gpu_facts_of(session->gpu)), &unused, err);
 }
 
+static wc_status time_candidate(void *context, const wc_winograd_candidate *row, wc_error *err)
+{
+    wc_session *session = context;
+    const wc_winograd_layer *x = &row->layer;
+    const wc_conv_case shape = {
+        (wc_conv_pass)row->pass, x->element_bytes, false, x->n, x->c, x->h, x->w, x->k, 3, x->pad, 1, 1};
+    wc_winograd_schedule unused;
+    wc_winograd_timing timing;
+    wc_conv_data data;
+    wc_status status =
+        wc_winograd_schedule_make(x, row->pass, row->config, wc_gpu_flavour(session->gpu),
+                                  wc_winograd_card_of(wc_gpu_facts_of(session->gpu)), &unused, err);
+    if (status == WC_OK)
+        status = wc_conv_data_create(session->gpu, &shape, &data, err);
+    if (status != WC_OK)
+        return status;
+    status = wc_winograd_measure(session, &data, row->config, false, &timing, err);
+    wc_conv_data_free(session->gpu, &data);
+    if (status != WC_OK)
+        return status;
+    print_layer(session->report, &shape);
+    fprintf(session->report, "  %-14s %8.1f", timing.config, timing.time_us);
+    if (row->predicted_us > 0.0)
+        fprintf(session->report, " %12.1f", row->predicted_us);
+    fprintf(session->report, "\n");
+    return WC_OK;
+}
+
+static wc_status time_candidates(wc_session *session, wc_error *err)
+{
+    if (session->setting_count)
+        return wc_fail(err, WC_ERR_INPUT, "'%s' is given, but --configs takes its layers from the file",
+                       session->settings[0]);
+    fprintf(session->report, LAYER_HEADING "  config          time_us predicted_us\n");
+    return wc_winograd_read_candidates(session->configs_path, time_candidate, session, err);
+}
+
 wc_status wc_winograd_bench(wc_session *session, wc_error *err)
 {
+    if (session->configs_path)
+        return time_candidates(session, err);
     request r = {.shape = {.r = 3, .stride = 1, .groups = 1}};
     wc_status status = read_request(session, &r, err);
     const int wanted_bytes = r.shape.element_bytes;

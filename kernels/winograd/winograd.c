@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "kernels/runtime/gpu.h"
-#include "kernels/winograd/schedule.h"
+#include "kernels/winograd/config_file.h"
 
 struct wc_winograd {
     wc_gpu *gpu;
@@ -21,8 +21,17 @@ wc_status wc_winograd_create(wc_gpu *gpu, const wc_winograd_layer *layer, wc_win
     const wc_winograd_card card = wc_winograd_card_of(wc_gpu_facts_of(gpu));
     wc_winograd made = {.gpu = gpu, .config = WC_WINOGRAD_GRADIENT_NAME};
     const char *config = options ? options->config : NULL;
-    wc_status status =
-        wc_winograd_schedule_make(layer, pass, config, wc_gpu_flavour(gpu), card, &made.schedule, err);
+    char winner[WC_WINOGRAD_NAME_BYTES];
+    wc_status status = WC_OK;
+    if (options && options->configs_path) {
+        if (config)
+            return wc_fail(err, WC_ERR_INPUT, "wc_winograd_create: give config or configs_path, not both");
+        status = wc_winograd_read_winner(options->configs_path, layer, pass, winner, err);
+        config = winner;
+    }
+    if (status == WC_OK)
+        status =
+            wc_winograd_schedule_make(layer, pass, config, wc_gpu_flavour(gpu), card, &made.schedule, err);
     if (status != WC_OK)
         return status;
     if (pass != WC_WINOGRAD_BACKWARD_WEIGHT)

@@ -4,6 +4,7 @@
 
 #include "base/numeric.h"
 #include "base/text.h"
+#include "model/kinds/conv_fused_winograd.h"
 #include "model/tiled_gemm.h"
 
 static const char *const directions[] = {"fwd|forward|fprop", "bwd_data|backward_data|dgrad",
@@ -49,6 +50,8 @@ static const wc_field fields[] = {
     [WC_CONV_PAD] = PAD_FIELD("pad", true),
     [WC_CONV_STRIDE] = SIZE_FIELD("stride", WC_UNSET, true),
     [WC_CONV_DILATION] = SIZE_FIELD("dilation", WC_UNSET, true),
+    [WC_CONV_CONFIG] = {"config", .is_minor = true, .parse = wc_conv_parse_config,
+                        .format = wc_conv_format_config},
     {0}};
 
 static void fill(int64_t *field, int64_t first_choice, int64_t second_choice)
@@ -63,6 +66,10 @@ static wc_status complete(wc_problem *problem, wc_error *err)
     fill(&field[WC_CONV_W], field[WC_CONV_H], 1);
     fill(&field[WC_CONV_S], field[WC_CONV_R], 1);
     fill(&field[WC_CONV_T], field[WC_CONV_D] > 1 ? field[WC_CONV_R] : 1, 1);
+    if (field[WC_CONV_CONFIG] && field[WC_CONV_ALGORITHM] == WC_CONV_BEST)
+        field[WC_CONV_ALGORITHM] = WC_CONV_FUSED_WINOGRAD;
+    if (field[WC_CONV_CONFIG] && field[WC_CONV_ALGORITHM] != WC_CONV_FUSED_WINOGRAD)
+        return wc_fail(err, WC_ERR_INPUT, "config is given, but only algorithm=fused_winograd has one");
     const int axis_count = field[WC_CONV_D] > 1 || field[WC_CONV_T] > 1 ? 3 : 2;
     for (int axis = 0; axis < WC_CONV_AXES; axis++) {
         fill(&field[WC_CONV_PAD_H + axis], axis < axis_count ? field[WC_CONV_PAD] : 0, 0);
@@ -277,6 +284,7 @@ static size_t features(const wc_problem *problem, float out[WC_MOST_SHAPE_FEATUR
     out[count++] = (float)conv.layout;
     out[count++] = (float)conv.algorithm;
     out[count++] = (float)problem->field[WC_CONV_PAD_H];
+    out[count++] = (float)wc_conv_techniques_off(problem);
     return count;
 }
 
@@ -301,6 +309,8 @@ static const wc_lowering *const lowerings[] = {
     &wc_conv_direct_1x1,
     &wc_conv_fft,
     &wc_conv_winograd_offered,
+    &wc_conv_fused_winograd,
+    &wc_conv_fused_winograd_wgmma,
     NULL,
 };
 
@@ -315,7 +325,8 @@ const wc_kind wc_kind_conv = {
     .lowerings = lowerings,
     .unsupported =
         "winograd needs a 2-D filter, dilation 1, a stride of 1 or 2 (1 on NVIDIA) and a floating-point "
-        "type; fused_winograd needs 3x3, stride 1, dilation 1, one group, nchw and f32 or f16; try "
+        "type; fused_winograd needs 3x3, stride 1, dilation 1, one group, nchw, f32 or f16, one padding and "
+        "a config that the device has; try "
         "algorithm=best",
     .relax = relax,
     .modes = modes,

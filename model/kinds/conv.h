@@ -30,6 +30,7 @@ enum {
     WC_CONV_PAD,
     WC_CONV_STRIDE,
     WC_CONV_DILATION, /* set every axis that is not set itself */
+    WC_CONV_CONFIG,   /* of fused_winograd */
 };
 enum { WC_CONV_AXES = 3 };
 

@@ -5,6 +5,15 @@
 #include "kernels/winograd/configs.h"
 #include "model/kinds/conv.h"
 
+extern const wc_lowering wc_conv_fused_winograd, wc_conv_fused_winograd_wgmma;
+
+/* The `config` field. Empty, the kernel's own table chooses. */
+wc_status wc_conv_parse_config(wc_problem *problem, const char *text, wc_error *err);
+void wc_conv_format_config(const wc_problem *problem, char *text, size_t size_bytes);
+
+/* As bits of wc_winograd_config's `without`. */
+int wc_conv_techniques_off(const wc_problem *problem);
+
 static inline wc_winograd_card wc_winograd_card_from(const wc_hardware *hardware)
 {
     return (wc_winograd_card){(int)hardware->cu.wave_size, (int)hardware->compute_units,
