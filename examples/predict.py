@@ -1,14 +1,14 @@
-#!/usr/bin/env python3
 """Predicts a workload on a device with libwavecast, through ctypes.
 
 python3 predict.py gemm mi210 dtype=f16 m=4096 n=4096 k=4096
 """
 
+from __future__ import annotations
+
 import os
 import sys
 from contextlib import ExitStack
 from ctypes import CDLL, CFUNCTYPE, POINTER, Structure, byref, c_char, c_char_p, c_int, c_size_t, c_void_p
-from typing import Dict, List
 
 WC_ERR_INPUT = 1
 WC_WARNING = 1
@@ -57,7 +57,7 @@ def show_message(_user: int, level: int, message: bytes) -> None:
     print("warning:" if level == WC_WARNING else "note:", message.decode(errors="replace"), file=sys.stderr)
 
 
-def predict(library: CDLL, workload: str, device: str, fields: Dict[str, str]) -> Dict[str, str]:
+def predict(library: CDLL, workload: str, device: str, fields: dict[str, str]) -> dict[str, str]:
     """Returns the totals of a kind of problem or a file: predicted_us, low_us, high_us and more."""
     error = Error()
 
@@ -86,7 +86,7 @@ def predict(library: CDLL, workload: str, device: str, fields: Dict[str, str]) -
         return {name.decode(): library.wc_table_get(total, 0, name).decode() for name in names}
 
 
-def main(words: List[str]) -> int:
+def main(words: list[str]) -> int:
     """Returns the exit status: 2 for bad input, 1 for any other failure."""
     if len(words) < 2:
         print("usage: predict.py KIND|FILE DEVICE [key=value ...]", file=sys.stderr)

@@ -4,6 +4,7 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 VERSION := $(shell sed -n 's/^.define WC_VERSION "\(.*\)"/\1/p' include/wavecast/wavecast.h)
 # Goes up when a release changes or removes anything in the public API.
@@ -14,7 +15,7 @@ ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 ARCHIVE_LIBS = $(LIBS) $(cpu_LIBS)
 PUBLIC_HEADERS := $(wildcard include/wavecast/*.h)
 INSTALLED_PROGRAMS += $(BUILD)/wavecast
-MANUALS := $(BUILD)/wavecast.1 $(BUILD)/wavecast.bash
+MANUALS := $(BUILD)/wavecast.1 $(BUILD)/wavecast.bash $(BUILD)/wavecast.zsh
 
 .PHONY: install install-programs install-library install-data uninstall
 all: $(SHARED_LIBRARY) $(MANUALS)
@@ -38,14 +39,16 @@ $(BUILD)/wavecast.1: packaging/wavecast.1.in $(BUILD)/describe-commands
 	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@COMMANDS@/{r $@.commands' -e 'd;}' $< >$@
 
 $(BUILD)/wavecast.bash: packaging/completion.bash $(BUILD)/describe-commands
-	{ $(BUILD)/describe-commands bash && cat $<; } >$@
+	{ $(BUILD)/describe-commands shell && cat $<; } >$@
+
+$(BUILD)/wavecast.zsh: packaging/completion.zsh $(BUILD)/describe-commands
+	{ echo '#compdef wavecast' && $(BUILD)/describe-commands shell && cat $<; } >$@
 
 # install_in FOLDER,MODE,FILES
-install_in = install -d "$(DESTDIR)$(1)" && install -m $(2) $(3) "$(DESTDIR)$(1)"
+install_in = install -D -m $(2) -t "$(DESTDIR)$(1)" $(3)
 # install_tree FOLDER,TREES: leaves out what running the examples in the checkout may have left there.
-install_tree = find $(2) -type f ! -name '*.so' ! -name '*.pyc' -printf '%h\n' | sort -u | while read -r folder; do \
-  install -d "$(DESTDIR)$(1)/$$folder" && find "$$folder" -maxdepth 1 -type f ! -name '*.so' ! -name '*.pyc' \
-  -exec install -m 644 -t "$(DESTDIR)$(1)/$$folder" {} + || exit; done
+install_tree = find $(2) -type f ! -name '*.so' ! -name '*.pyc' | while read -r file; do \
+  install -D -m 644 "$$file" "$(DESTDIR)$(1)/$$file" || exit; done
 
 install: install-programs install-library install-data
 
@@ -58,17 +61,18 @@ install-library: $(SHARED_LIBRARY) $(ARCHIVES)
 	$(call install_in,$(LIBDIR),644,$^)
 	ln -sf $(notdir $(SHARED_LIBRARY)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libwavecast.so"
+	@install -D -m 644 /dev/null "$(DESTDIR)$(LIBDIR)/pkgconfig/wavecast.pc"
 	@printf '%s\n' "prefix=$(PREFIX)" "libdir=$(LIBDIR)" "includedir=$(INCLUDEDIR)" '' 'Name: wavecast' \
 	  'Description: Performance models of GPU kernels, networks and HPL clusters' 'Version: $(VERSION)' \
 	  'Cflags: -I"$${includedir}"' 'Libs: -L"$${libdir}" -lwavecast' \
-	  'Libs.private: -lwavecast-kernels-cpu $(ARCHIVE_LIBS)' | \
-	  install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/wavecast.pc"
+	  'Libs.private: -lwavecast-kernels-cpu $(ARCHIVE_LIBS)' >"$(DESTDIR)$(LIBDIR)/pkgconfig/wavecast.pc"
 	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && grep -qsx "$(LIBDIR)" /etc/ld.so.conf.d/*; then ldconfig; fi
 
 # The program never reads these copies of the presets: they are there to be read and extended.
 install-data: $(MANUALS)
 	$(call install_in,$(DATADIR)/man/man1,644,$(BUILD)/wavecast.1)
 	install -D -m 644 $(BUILD)/wavecast.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/wavecast"
+	install -D -m 644 $(BUILD)/wavecast.zsh "$(DESTDIR)$(ZSHDIR)/_wavecast"
 	@$(call install_tree,$(DATADIR)/wavecast,configs examples measurements)
 	@$(call install_tree,$(DATADIR)/doc/wavecast,docs)
 	$(if $(wildcard README.md LICENSE*),$(call install_in,$(DATADIR)/doc/wavecast,644,$(wildcard README.md LICENSE*)))
@@ -77,5 +81,6 @@ uninstall:
 	rm -f $(foreach program,$(notdir $(INSTALLED_PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)") \
 	  $(foreach file,$(notdir $(SHARED_LIBRARY) $(ARCHIVES)) $(SONAME) libwavecast.so pkgconfig/wavecast.pc, \
 	  "$(DESTDIR)$(LIBDIR)/$(file)") \
-	  "$(DESTDIR)$(DATADIR)/man/man1/wavecast.1" "$(DESTDIR)$(DATADIR)/bash-completion/completions/wavecast"
+	  "$(DESTDIR)$(DATADIR)/man/man1/wavecast.1" "$(DESTDIR)$(DATADIR)/bash-completion/completions/wavecast" \
+	  "$(DESTDIR)$(ZSHDIR)/_wavecast"
 	rm -rf "$(DESTDIR)$(INCLUDEDIR)/wavecast" "$(DESTDIR)$(DATADIR)/wavecast" "$(DESTDIR)$(DATADIR)/doc/wavecast"

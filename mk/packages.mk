@@ -7,7 +7,8 @@ DEB_MAINTAINER ?= wavecast maintainers <root@localhost>
 pack = tar --sort=name --owner=0 --group=0 --numeric-owner --mode=u+w,go-w,a+rX -czf $(BUILD)/$(1).part $(2) && \
   mv $(BUILD)/$(1).part $(BUILD)/$(1).tar.gz && echo $(BUILD)/$(1).tar.gz
 # Every folder is given, so that a caller's LIBDIR or DATADIR cannot reach into a package.
-layout = PREFIX=$(1) BINDIR=$(1)/bin INCLUDEDIR=$(1)/include DATADIR=$(1)/share
+layout = PREFIX=$(1) BINDIR=$(1)/bin INCLUDEDIR=$(1)/include DATADIR=$(1)/share \
+  ZSHDIR=$(1)/share/zsh/site-functions
 
 .PHONY: dist deb portable
 
@@ -21,7 +22,7 @@ dist:
 deb: all
 	@rm -rf $(STAGE)/deb
 	@$(MAKE) -s install DESTDIR=$(STAGE)/deb/debian/wavecast $(call layout,/usr) \
-	  LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+	  LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) ZSHDIR=/usr/share/zsh/vendor-completions
 	@sh packaging/build-deb $(STAGE)/deb $(VERSION) "$(DEB_MAINTAINER)" $(BUILD)
 
 # packaging/static_libc.c says why these calls are replaced.

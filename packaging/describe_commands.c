@@ -97,7 +97,7 @@ static void print_presets(const char *folder)
     puts("' ;;");
 }
 
-static void print_bash_command(const wc_cli_command *command)
+static void print_command_lists(const wc_cli_command *command)
 {
     printf("    %s:flags) echo '--help --format", command->name);
     for (const wc_cli_flag *flag = command->flags; flag && flag->name; flag++)
@@ -113,9 +113,9 @@ static void print_bash_command(const wc_cli_command *command)
     puts("' ;;");
 }
 
-static void print_bash(void)
+static void print_shell_lists(void)
 {
-    puts("# Completion of wavecast for bash, and for zsh after bashcompinit. Written by the build.\n"
+    puts("# Written by wavecast's build, from the tables of its commands.\n"
          "_wavecast_list() {\n    case $1 in");
     fputs("    commands) echo '--help --version", stdout);
     for (const wc_cli_command *const *command = wc_cli_commands; *command; command++)
@@ -125,7 +125,7 @@ static void print_bash(void)
     print_presets("clusters");
     print_presets("networks");
     for (const wc_cli_command *const *command = wc_cli_commands; *command; command++)
-        print_bash_command(*command);
+        print_command_lists(*command);
     puts("    esac\n}\n");
 }
 
@@ -133,10 +133,10 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "man") == 0) {
         print_man();
-    } else if (argc == 2 && strcmp(argv[1], "bash") == 0) {
-        print_bash();
+    } else if (argc == 2 && strcmp(argv[1], "shell") == 0) {
+        print_shell_lists();
     } else {
-        fputs("usage: describe-commands man|bash\n", stderr);
+        fputs("usage: describe-commands man|shell\n", stderr);
         return 2;
     }
     return fflush(stdout) != 0;
