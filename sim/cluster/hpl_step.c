@@ -87,22 +87,17 @@ static double update_us(const wc_hpl_grid *grid, double rows, double width)
            compute_us(grid, grid->block * grid->block * width) / grid->costs->trsm_share;
 }
 
-/* How many of a node's columns swap at once. Rings stagger the columns, which then meet only by chance, and
- * the more often the longer their swaps last. */
-static double swapping_columns(const wc_hpl_grid *grid, double rows, double width)
+/* How many of a node's columns swap at once. A ring starts each column one hop after its neighbour, so the
+ * more hops a swap lasts, the more of them meet. */
+static double swapping_columns(const wc_hpl_grid *grid, double width, double hop_us)
 {
-    const double aligned = grid->roll_members ? grid->costs->long_alignment : grid->costs->swap_alignment;
-    double columns = grid->columns_per_node;
-    if (aligned == 1 || columns == 1 || width < 1 || grid->rows_per_node >= (double)grid->run.p)
-        return columns;
-    const double busy_us = update_us(grid, rows, width);
-    for (int round = 0; round < 3; round++) {
-        wc_hpl_exchange swap;
-        plan_swap(grid, width, columns, 0, &swap);
-        columns = 1 + (grid->columns_per_node - 1) *
-                          (aligned + (1 - aligned) * swap.time_us / (swap.time_us + busy_us));
-    }
-    return columns;
+    const double others = (grid->columns_per_node - 1) * grid->costs->swap_alignment;
+    if (grid->schedule == WC_HPL_OVERLAPPED || grid->roll_members || others == 0)
+        return 1 + others;
+    wc_hpl_exchange alone;
+    plan_swap(grid, width, 1, 0, &alone);
+    const double meetings = grid->costs->swap_crowding * alone.time_us / hop_us;
+    return 1 + others * meetings / (others + meetings);
 }
 
 wc_hpl_hop wc_hpl_hop_of(const wc_hpl_grid *grid, int64_t node_distance, double bytes)
@@ -225,7 +220,7 @@ void wc_hpl_step_at(const wc_hpl_grid *grid, int64_t index, double trailing_bloc
         /* A rank that receives and forwards the panel in the midst of a roll holds up its whole column. */
         sizes.stall_us = grid->costs->relay_stall * 2 * hop_us;
     }
-    sizes.swapping_columns = swapping_columns(grid, sizes.mean_rows, sizes.mean_width);
+    sizes.swapping_columns = swapping_columns(grid, sizes.mean_width, hop_us);
     for (int role = 0; role < WC_HPL_ROLE_COUNT; role++) {
         const bool is_wide = role == WC_HPL_WIDE || (role == WC_HPL_OWNER && step->wide_columns > 0);
         const double width = index < 0 ? 0 : narrow + (is_wide ? grid->block : 0);
