@@ -103,34 +103,41 @@ static void generalise(const data_set *set, fitted *fit)
         }
 }
 
-/* Where runs are tuned, they are tuned again under the first fit, and fitted again. */
 static wc_status fit_without(const data_set *set, const bool *is_held_out, fitted *fit, wc_error *err)
 {
     wc_hpl_figures start = {.family_count = set->family_count};
     memcpy(start.costs, set->runs.items->system.cluster.hpl, sizeof start.costs);
     for (size_t i = 0; i < set->family_count; i++) {
         start.families[i].speed = 1;
+        start.families[i].most_speed = 1 / usual_share(set, set->families[i]);
         start.families[i].host_staging = START_HOST_STAGING;
     }
     wc_hpl_sample *samples = calloc(MOST_RUNS, sizeof *samples);
     wc_status status = samples ? WC_OK : wc_fail_memory(err);
     *fit = (fitted){.figures = start};
-    for (int round = 0; !status && round < (set->family_count ? 2 : 1); round++) {
-        size_t count = 0;
-        for (size_t run = 0; !status && run < set->runs.count; run++)
-            if (!is_held_out[run]) {
-                fit->family_runs[set->runs.items[run].family] += round == 0;
-                samples[count] = set->runs.items[run];
-                status = round ? retune(set, run, &fit->figures, &samples[count], err) : WC_OK;
-                count++;
-            }
-        fit->figures = start;
-        if (!status)
-            status = wc_hpl_fit(samples, count, &fit->figures, err);
-    }
+    size_t count = 0;
+    for (size_t run = 0; !status && run < set->runs.count; run++)
+        if (!is_held_out[run]) {
+            fit->family_runs[set->runs.items[run].family]++;
+            samples[count++] = set->runs.items[run];
+        }
+    if (!status)
+        status = wc_hpl_fit(samples, count, &fit->figures, err);
     if (!status && set->family_count)
         generalise(set, fit);
     free(samples);
+    return status;
+}
+
+static const bool none[MOST_RUNS];
+
+/* Runs without published parameters were tuned under the usual costs; a first fit gives better ones. */
+static wc_status retune_all(data_set *set, wc_error *err)
+{
+    fitted fit;
+    wc_status status = fit_without(set, none, &fit, err);
+    for (size_t run = 0; !status && run < set->runs.count; run++)
+        status = retune(set, run, &fit.figures, &set->runs.items[run], err);
     return status;
 }
 
@@ -272,7 +279,6 @@ static wc_status write_families(wc_text *out, const data_set *set, const fitted 
 
 static wc_status write_fit(const data_set *set, const char *folder, const char *name, wc_error *err)
 {
-    static const bool none[MOST_RUNS];
     fitted fit;
     wc_settings costs = {0};
     wc_text out = {0};
@@ -303,6 +309,8 @@ static wc_status run(const char *measurements, const char *fits, bool is_gpu, wc
     wc_status status = options ? wc_options_add(options, "fresh", "", err) : wc_fail_memory(err);
     if (!status)
         status = load(measurements, names[is_gpu], &rows, &set, err);
+    if (!status && is_gpu)
+        status = retune_all(&set, err);
     if (!status)
         status = fits     ? write_fit(&set, fits, is_gpu ? "gpu" : "dahu", err)
                  : is_gpu ? validate_gpus(&set, err)

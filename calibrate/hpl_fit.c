@@ -96,7 +96,7 @@ static void list_unknowns(fit *state)
         add_unknown(state, &state->start.families[family].speed,
                     (unknown){.spread = FAMILY_SPEED_SPREAD,
                               .least = 0.01,
-                              .most = 100,
+                              .most = state->start.families[family].most_speed,
                               .implementation = -1,
                               .family = family});
         add_unknown(

@@ -7,9 +7,11 @@ static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_er
 
 static const wc_cli_flag flags[] = {
     {"device", "D", "a preset or a device file"},
+    {"cluster", "C", "for hpl: a preset or a cluster file"},
     WC_CLI_SET_FLAG,
     WC_CLI_PHYSICS_FLAG,
-    {"output", "OUT", "write the best; a kernel's go to 'wavecast-measure-BACKEND bench NAME --configs OUT'"},
+    {"output", "OUT",
+     "write the best: an HPL.dat; a kernel's go to 'wavecast-measure-BACKEND bench NAME --configs OUT'"},
     {"top", "N", "keep the best N (a kernel's file gets 5)"},
     {"table", NULL, "make the table from which the kernel chooses by itself"},
     {0},
@@ -18,10 +20,13 @@ static const wc_cli_flag flags[] = {
 const wc_cli_command wc_cli_tune = {
     .name = "tune",
     .summary = "rank configurations by their predicted speed",
-    .usage = "  wavecast tune winograd --device D n= c= h= k= [pad= dtype= direction=] [-o OUT.csv]\n"
-             "  wavecast tune vbatched --device D sizes=FILE [key=value ...] [-o OUT.csv]\n",
+    .usage =
+        "  wavecast tune winograd --device D n= c= h= k= [pad= dtype= direction=] [-o OUT.csv]\n"
+        "  wavecast tune vbatched --device D sizes=FILE [key=value ...] [-o OUT.csv]\n"
+        "  wavecast tune hpl --cluster C [key=value ...] [time_limit_s=S] [target_gflops=R] [-o HPL.dat]\n",
     .examples = "  wavecast tune winograd --device mi210 n=32 c=64 h=56 k=64 pad=1 -o best.csv\n"
-                "  wavecast tune vbatched --device mi210 dtype=f16 sizes=inception-4a batch=32 -o best.csv\n",
+                "  wavecast tune vbatched --device mi210 dtype=f16 sizes=inception-4a batch=32 -o best.csv\n"
+                "  wavecast tune hpl --cluster mi210-example time_limit_s=120 -o HPL.dat\n",
     .least_operands = 1,
     .most_operands = 1,
     .flags = flags,

@@ -21,3 +21,8 @@ measure-mpi: $(BUILD)/wavecast-measure-mpi
 
 $(BUILD)/wavecast-measure-mpi: kernels/measure/mpi/main.c $(call objects_of,base/error.c base/file.c base/memory.c base/text.c)
 	$(MPICC) $(WC_CFLAGS) $(WARNINGS) $(patsubst -I%,-isystem %,$(OPENBLAS_FLAGS)) $(CFLAGS) $(LDFLAGS) $^ $(OPENBLAS_LIBS) -lm -o $@
+
+.PHONY: test-simgrid
+$(BUILD)/tests/sim/cluster/simgrid_messages: LIBS += -lsimgrid
+test-simgrid: $(BUILD)/tests/sim/cluster/simgrid_messages
+	@$<

@@ -3,26 +3,26 @@ format: 1
 extend: gpu
 hpl:
   netlib:
-    dgemm_scale: 0.93507
-    trsm_share: 0.58429
+    dgemm_scale: 0.94129
+    trsm_share: 0.54123
     exposed_c_share: 0
     step_us: 0
-    jitter: 0.0115
-    panel_column_us: 1.0181
-    panel_passes: 10.215
-    panel_share: 0.58455
-    cached_mb: 1.5195
-    pivot_us: 6.2362
-    swap_passes: 2.3647
-    flow_share: 0.15463
-    local_share: 0.26393
-    nic_share: 0.95327
-    swap_crowding: 0.03959
-    swap_alignment: 0.68858
-    relay_stall: 0.15538
+    jitter: 0.017812
+    panel_column_us: 1.0223
+    panel_passes: 9.3081
+    panel_share: 0.59583
+    cached_mb: 1.0028
+    pivot_us: 5.6129
+    swap_passes: 3.5214
+    flow_share: 0.2989
+    local_share: 0.25856
+    nic_share: 0.92457
+    swap_crowding: 0.094602
+    swap_alignment: 0.50309
+    relay_stall: 0.13178
     exposed_share: 0
-    low_ratio: 0.95062
-    high_ratio: 1.0826
+    low_ratio: 0.94691
+    high_ratio: 1.0269
     new_device_width: 0.25
     fitted_runs: 46
     fitted_dgemms: 0

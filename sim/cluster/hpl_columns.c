@@ -8,13 +8,14 @@
 typedef struct {
     wc_hpl_actor actor;
     const wc_hpl_op *next;
-    int64_t node; /* of its rank in the row of the last block, which is always a tall one */
+
 } column;
 
 typedef struct {
     const wc_hpl_grid *grid;
     column *columns;
-    float *slowest; /* [i * Q + column]: of the i + 1 rows that end with that row, which are the tall ones */
+    float *slowest; /* [i * Q + column]: of the i + 1 rows that end with that of the last block, which are the
+                       tall ones */
     wc_hpl_step step;
 } simulation;
 
@@ -28,7 +29,7 @@ static void find_slowest(simulation *sim)
                 sim->grid->system->slowness[wc_hpl_rank_at(sim->grid, (last_row - i + p) % p, c)];
             sim->slowest[i * q + c] = slowest = own > slowest ? own : slowest;
         }
-        sim->columns[c].node = wc_hpl_node_at(sim->grid, last_row, c);
+
         sim->columns[c].actor.slowness[0] = slowest;
     }
 }
@@ -63,7 +64,8 @@ static void broadcast(simulation *sim, int64_t owner)
     for (size_t i = 0; i < grid->transfer_count; i++) {
         const wc_hpl_transfer *transfer = &grid->transfers[i];
         column *from = column_at(sim, owner, transfer->from), *to = column_at(sim, owner, transfer->to);
-        const int64_t nodes_apart = llabs(to->node - from->node), kind = nodes_apart > 0;
+        const int64_t nodes_apart = wc_hpl_nodes_apart(grid, from - sim->columns, to - sim->columns),
+                      kind = nodes_apart > 0;
         if (last[kind].nodes_apart != nodes_apart || last[kind].share != transfer->share) {
             last[kind].nodes_apart = nodes_apart;
             last[kind].share = transfer->share;

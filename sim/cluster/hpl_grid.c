@@ -50,7 +50,7 @@ int64_t wc_hpl_rank_at(const wc_hpl_grid *grid, int64_t row, int64_t column)
     return (node * columns + column % columns) * rows + row % rows;
 }
 
-int64_t wc_hpl_node_at(const wc_hpl_grid *grid, int64_t row, int64_t column)
+static int64_t node_at(const wc_hpl_grid *grid, int64_t row, int64_t column)
 {
     return wc_hpl_rank_at(grid, row, column) / (int64_t)grid->fabric.ranks_per_node;
 }
@@ -130,8 +130,13 @@ wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, w
     if (status)
         return status;
     grid->transfers = malloc((size_t)run->q * sizeof *grid->transfers);
-    if (!grid->transfers)
+    grid->end_nodes = malloc((size_t)run->q * sizeof *grid->end_nodes);
+    if (!grid->transfers || !grid->end_nodes)
         return wc_fail_memory(err);
+    for (int64_t column = 0; column < run->q; column++) {
+        grid->end_nodes[column][0] = node_at(grid, 0, column);
+        grid->end_nodes[column][1] = node_at(grid, run->p - 1, column);
+    }
     route_panel(grid);
     return WC_OK;
 }
@@ -139,5 +144,7 @@ wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, w
 void wc_hpl_grid_free(wc_hpl_grid *grid)
 {
     free(grid->transfers);
+    free(grid->end_nodes);
     grid->transfers = NULL;
+    grid->end_nodes = NULL;
 }

@@ -2,6 +2,8 @@
 #ifndef WC_SIM_CLUSTER_HPL_GRID_H
 #define WC_SIM_CLUSTER_HPL_GRID_H
 
+#include <stdlib.h>
+
 #include "sim/cluster/hpl.h"
 
 /* Columns are counted from the panel's owner. */
@@ -32,6 +34,8 @@ typedef struct {
     double rows_per_node, columns_per_node; /* of the grid */
     double row_node_stride;                 /* from one node of a process column to the next */
 
+    int64_t (*end_nodes)[2]; /* of each column's first and last rank */
+
     wc_hpl_transfer *transfers; /* in an order that respects their dependencies */
     size_t transfer_count;
     int64_t roll_members; /* of a long broadcast; else 0 */
@@ -42,7 +46,14 @@ wc_status wc_hpl_grid_open(const wc_hpl_system *system, const wc_hpl_run *run, w
 void wc_hpl_grid_free(wc_hpl_grid *grid);
 
 int64_t wc_hpl_rank_at(const wc_hpl_grid *grid, int64_t row, int64_t column);
-int64_t wc_hpl_node_at(const wc_hpl_grid *grid, int64_t row, int64_t column);
+
+/* Where a node's edge cuts through a process column, the row that is worst off sets the pace of all. */
+static inline int64_t wc_hpl_nodes_apart(const wc_hpl_grid *grid, int64_t column, int64_t other)
+{
+    const int64_t first = llabs(grid->end_nodes[column][0] - grid->end_nodes[other][0]);
+    const int64_t last = llabs(grid->end_nodes[column][1] - grid->end_nodes[other][1]);
+    return first > last ? first : last;
+}
 
 /* The modified long broadcast leaves out the column after the owner. */
 static inline int64_t wc_hpl_roll_column(const wc_hpl_grid *grid, int64_t member)

@@ -190,8 +190,7 @@ static void pass_panel(simulation *sim, rank *own, rank *peer)
     const wc_hpl_grid *grid = sim->grid;
     const wc_hpl_transfer *transfer = &grid->transfers[own->lanes[ROW_LANE].serial];
     const bool is_sender = distance_of(own, own->column, grid->run.q) == transfer->from;
-    const int64_t nodes_apart =
-        llabs(wc_hpl_node_at(grid, own->row, own->column) - wc_hpl_node_at(grid, peer->row, peer->column));
+    const int64_t nodes_apart = wc_hpl_nodes_apart(grid, own->column, peer->column);
     const wc_hpl_hop hop = wc_hpl_hop_of(grid, nodes_apart, panel_bytes(sim, own) * transfer->share);
     wc_hpl_pass_panel(step_of(sim, own), hop, is_sender ? &own->actor : &peer->actor,
                       is_sender ? &peer->actor : &own->actor);

@@ -44,15 +44,15 @@ static bool is_gpu(const wc_node_type *type)
     return strcmp(type->device->class->name, "gpu") == 0;
 }
 
-static wc_status rank_rates(const wc_cluster *cluster, const wc_node_type *type, double *model_gflops,
-                            double *sustained_gflops, wc_error *err)
+static wc_status rank_rates(const wc_cluster *cluster, const wc_node_type *type, double *sustained_gflops,
+                            wc_error *err)
 {
     const double gflop_us = 2e-3 * DEEP_SIDE * DEEP_SIDE * DEEP_K;
     wc_estimate deep;
     const wc_status status = estimate_dgemm(type, DEEP_SIDE, DEEP_SIDE, DEEP_K, WC_PHYSICS_ONLY, &deep, err);
     if (status)
         return status;
-    *model_gflops = *sustained_gflops = gflop_us / deep.time_us;
+    const double model_gflops = *sustained_gflops = gflop_us / deep.time_us;
     if (!is_gpu(type))
         return WC_OK;
     /* A GPU's clock sinks to its power limit within seconds, which short GEMM timings do not show. */
@@ -65,7 +65,7 @@ static wc_status rank_rates(const wc_cluster *cluster, const wc_node_type *type,
                      share * cbrt(hardware->power_w / type->sustained.power_w));
     *sustained_gflops = share * peak_gflops(hardware) / type->ranks_per_device;
     if (deep.evidence <= WC_EXTRAPOLATED && type->sustained.runs == 0)
-        *sustained_gflops = fmin(*sustained_gflops, *model_gflops);
+        *sustained_gflops = fmin(*sustained_gflops, model_gflops);
     return WC_OK;
 }
 
@@ -113,15 +113,15 @@ wc_status wc_hpl_system_open(const wc_cluster *cluster, wc_hpl_system *system, w
     for (size_t index = 0; index < cluster->type_count; index++) {
         const wc_node_type *type = &cluster->types[index];
         const wc_hardware *hardware = &type->device->hardware;
-        double model_gflops, sustained_gflops;
-        const wc_status status = rank_rates(cluster, type, &model_gflops, &sustained_gflops, err);
+        double sustained_gflops;
+        const wc_status status = rank_rates(cluster, type, &sustained_gflops, err);
         if (status)
             return status;
         gflops[index] = sustained_gflops * type->speed;
         if (index == 0 || gflops[index] < gflops[made.pace_type]) {
             made.pace_type = index;
             made.is_gpu = is_gpu(type);
-            made.model_gflops = model_gflops;
+
             made.sustained_gflops = sustained_gflops;
             made.memory_gb_s = hardware->memory.bandwidth_gb_s / type->ranks_per_device;
         }
@@ -165,6 +165,9 @@ wc_status wc_dgemm_table_fill(const wc_hpl_system *system, int64_t nb, wc_dgemm_
                 return status;
             table->time_us[m][n] = estimate.time_us;
         }
+    const double side = knots[WC_DGEMM_KNOTS - 1];
+    table->best_gflops =
+        2e-3 * side * side * (double)nb / table->time_us[WC_DGEMM_KNOTS - 1][WC_DGEMM_KNOTS - 1];
     table->nb = nb;
     return WC_OK;
 }
@@ -196,7 +199,8 @@ double wc_dgemm_us(const wc_hpl_system *system, const wc_dgemm_table *table, dou
     if (!system->is_gpu)
         return model_us;
     const double least_us = 2e-3 * m * n * (double)table->nb / system->sustained_gflops;
-    const double scaled_us = model_us * system->model_gflops / system->sustained_gflops;
+    /* The device model says what this shape loses to a large one, and the power limit what that reaches. */
+    const double scaled_us = model_us * table->best_gflops / system->sustained_gflops;
     const double compute_us = scaled_us > least_us ? scaled_us : least_us;
     /* HPL reads C as well as writing it, which bounds a small NB. The two overlap, but not perfectly. */
     const double ratio = 16e-3 * m * n / (STREAM_SHARE * system->memory_gb_s) / compute_us;

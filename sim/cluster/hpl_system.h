@@ -10,6 +10,7 @@ enum { WC_DGEMM_KNOTS = 7 };
 typedef struct {
     int64_t nb;
     double time_us[WC_DGEMM_KNOTS][WC_DGEMM_KNOTS];
+    double best_gflops; /* at the largest m and n */
 } wc_dgemm_table;
 
 typedef struct {
@@ -18,12 +19,12 @@ typedef struct {
     wc_fabric fabric;
     int64_t ranks;
     bool is_gpu;
-    double model_gflops, sustained_gflops, memory_gb_s; /* of one rank; model: on a deep DGEMM in a burst */
-    double capacity_bytes;                              /* of the rank that has least */
-    double peak_gflops, power_w;                        /* of the whole cluster */
-    float *slowness;                                    /* of each rank: its time over the pace type's */
-    double best_slowness;                               /* of a usual device of the fastest type */
-    wc_dgemm_table dgemm;                               /* a cache; see wc_hpl_system_prepare */
+    double sustained_gflops, memory_gb_s; /* of one rank */
+    double capacity_bytes;                /* of the rank that has least */
+    double peak_gflops, power_w;          /* of the whole cluster */
+    float *slowness;                      /* of each rank: its time over the pace type's */
+    double best_slowness;                 /* of a usual device of the fastest type */
+    wc_dgemm_table dgemm;                 /* a cache; see wc_hpl_system_prepare */
 } wc_hpl_system;
 
 /* The system borrows from the cluster behind `cluster`, which may be a view. */
