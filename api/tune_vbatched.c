@@ -51,7 +51,8 @@ static wc_status add_point(table_run *run, wc_dtype dtype, const char *sizes, in
     const size_t row = wc_table_add_row(run->result);
     wc_table_put(run->result, row, "dtype", wc_dtype_name(dtype));
     wc_table_put(run->result, row, "sizes", sizes);
-    wc_table_put_number(run->result, row, "max_dim", max_dim);
+    if (max_dim != WC_UNSET)
+        wc_table_put_number(run->result, row, "max_dim", max_dim);
     wc_table_put_number(run->result, row, "batch", batch);
     wc_table_put(run->result, row, "config", candidates[0].config);
     wc_table_put_number(run->result, row, "predicted_us", candidates[0].estimate.time_us);
@@ -74,6 +75,10 @@ static wc_status make_table(const wc_device *device, const wc_options *options, 
                 if (!status && batch >= 64 && max_dim >= 128)
                     status = add_point(&run, dtypes[i], "skewed", max_dim, batch, err);
             }
+        /* A few long, flat matrices, as a network's branches give. */
+        for (int images = 2; images <= 128 && !status; images *= 4)
+            if (!(status = add_point(&run, dtypes[i], "inception-3a", WC_UNSET, images, err)))
+                status = add_point(&run, dtypes[i], "inception-5a", WC_UNSET, images, err);
     }
     const char *path = wc_options_get(options, "output");
     if (!status && path)

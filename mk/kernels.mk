@@ -81,10 +81,11 @@ else ifneq ($(filter-out cpu,$(BACKEND)),)
 $(error BACKEND is '$(BACKEND)', must be cuda, hip or cpu)
 endif
 
+# NVIDIA_FLAGS, AMD_FLAGS and FMA_FLAGS add to the compiler's flags for one flavour.
 define kernel_flavour_rule
 $$($(1)_DIR)/%.$(2).o: %.cu
 	@mkdir -p $$(@D)
-	$$($(1)_COMPILE) $$(KERNEL_CXXFLAGS) -DWC_WAVE_$(2) -MMD -MP -MF $$(@:.o=.d) -c $$< -o $$@
+	$$($(1)_COMPILE) $$(KERNEL_CXXFLAGS) -DWC_WAVE_$(2) $$($(2)_FLAGS) -MMD -MP -MF $$(@:.o=.d) -c $$< -o $$@
 endef
 
 # Objects are kept by target, and the library is remade when the target changes.
@@ -132,4 +133,4 @@ $(BUILD)/wavecast-kit.tar.gz: mk/kernels.mk $(wildcard kernels/*/* include/wavec
 KERNEL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/kernels/test_*.c))
 $(KERNEL_TESTS): $(cpu_MEASURE) $(cpu_LIBRARY)
 $(KERNEL_TESTS): LIBS += $(cpu_LIBS)
-LINT_FLAGS += $(if $(CUDA),-isystem $(CUDA)/include)
+LINT_FLAGS += -D__HIP_PLATFORM_AMD__ $(if $(CUDA),-isystem $(CUDA)/include)

@@ -1,4 +1,8 @@
 /* What only HIP has: its properties and streams with a mask of compute units. */
+#ifndef WC_BACKEND_HIP /* tools that read this file alone */
+#define WC_BACKEND_HIP
+#endif
+
 #include <stdio.h>
 #include <string.h>
 

@@ -9,7 +9,7 @@
 enum { WC_VBATCHED_MOST_MATRICES = 1 << 20, WC_VBATCHED_LARGEST_DRAWN = 1 << 16 };
 
 /* `sizes` is a CSV file with the columns m, n, k and optionally count, a list such as
- * 64x784x192+96x784x192, or one of these names:
+ * 64x784x192+96x784x192x32 (the fourth number is a count), or one of these names:
  *   uniform       `batch` matrices; each of m, n and k is a random multiple of 8 up to max_dim
  *   skewed        the same, but 95% of the matrices only go up to a quarter of max_dim
  *   odd           as uniform, but any whole number, so most operands are not aligned

@@ -1,0 +1,176 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "kernels/measure/vbatched.h"
+#include "tests/support/test.h"
+
+static void check_on(const char *vendor)
+{
+    wc_error err;
+    wc_session session = {.report = tmpfile(), .emulated = true};
+    if (CHECK_OK(wc_gpu_open(&(wc_gpu_options){.emulate = vendor}, &session.gpu, &err), &err))
+        CHECK_OK(wc_vbatched_check(&session, &err), &err);
+    wc_gpu_close(session.gpu);
+    fclose(session.report);
+}
+
+static void every_kernel_matches_the_reference_with_64_lanes(void)
+{
+    check_on("amd");
+}
+
+static void every_kernel_matches_the_reference_with_32_lanes(void)
+{
+    check_on("nvidia");
+}
+
+static wc_vbatched_tile *plan(const wc_vbatched_batch *batch, const wc_vbatched_config *config, int units,
+                              wc_vbatched_schedule *schedule)
+{
+    wc_error err;
+    const wc_vbatched_target target = {32, units, 227 << 10};
+    CU_ASSERT_FATAL(CHECK_OK(wc_vbatched_make_schedule(batch, config, &target, schedule, &err), &err));
+    wc_vbatched_tile *records = calloc(schedule->record_count, sizeof *records);
+    wc_vbatched_write_records(batch, schedule, records);
+    return records;
+}
+
+static wc_vbatched_batch packed_batch(wc_vbatched_recipe recipe, size_t elements[3])
+{
+    wc_vbatched_batch batch = {.type = WC_VBATCHED_F16, .alpha = 1};
+    wc_vbatched_matrix *matrices = NULL;
+    CU_ASSERT_FATAL(wc_vbatched_make_sizes(&recipe, &matrices, &batch.count, NULL) == WC_OK);
+    batch.matrices = matrices;
+    wc_vbatched_pack(&batch, matrices, (const uintptr_t[]){256, 256, 256}, elements);
+    return batch;
+}
+
+static void tiles_cover_each_element_once(void)
+{
+    wc_vbatched_config configs[WC_VBATCHED_MOST_CONFIGS];
+    uint64_t random = 1;
+    for (int trial = 0; trial < 48; trial++) {
+        size_t elements[3], wrong = 0;
+        const wc_vbatched_batch batch = packed_batch((wc_vbatched_recipe){"odd", 400, 4, trial}, elements);
+        const size_t count = wc_vbatched_configs(&batch, &(wc_vbatched_target){32, 1, 227 << 10}, configs);
+        wc_vbatched_config config = configs[wc_random_next(&random) % count];
+        config.off = (unsigned)trial % 16;
+        wc_vbatched_schedule schedule;
+        wc_vbatched_tile *records = plan(&batch, &config, (int)wc_random_between(&random, 1, 40), &schedule);
+        unsigned char *visits = calloc(elements[2], 1);
+        for (const wc_vbatched_tile *t = records; t < records + schedule.record_count; t++) {
+            const int m = t->m & 255, n = t->n & 255;
+            wrong += m < 1 || m > 32 * (t->m >> 8) || 32 * (t->m >> 8) > config.tile_m;
+            wrong += n < 1 || n > 32 * (t->n >> 8) || 32 * (t->n >> 8) > config.tile_n;
+            for (int column = 0; column < n; column++)
+                for (int row = 0; row < m; row++)
+                    visits[(t->c - 256) / 2 + (size_t)(column * t->ldc + row)]++;
+        }
+        for (size_t i = 0; i < elements[2]; i++)
+            wrong += visits[i] != 1;
+        CU_ASSERT_EQUAL(wrong, 0);
+        free(visits);
+        free(records);
+        free((void *)batch.matrices);
+    }
+}
+
+/* Gives the first record, and their count. */
+static size_t count_records(const char *sizes, const char *config_text, int units, wc_vbatched_tile *first)
+{
+    size_t elements[3];
+    wc_vbatched_config config;
+    wc_vbatched_schedule schedule;
+    const wc_vbatched_batch batch = packed_batch((wc_vbatched_recipe){.sizes = sizes}, elements);
+    CU_ASSERT_FATAL(wc_vbatched_config_parse(config_text, &config, NULL) == WC_OK);
+    wc_vbatched_tile *records = plan(&batch, &config, units, &schedule);
+    *first = records[0];
+    free(records);
+    free((void *)batch.matrices);
+    return schedule.record_count;
+}
+
+static void each_technique_does_its_part(void)
+{
+    wc_vbatched_tile first;
+    count_records("32x32x8+32x32x900", "32x32x64-s2", 1, &first);
+    CU_ASSERT_EQUAL(first.k, 900);
+    count_records("32x32x8+32x32x900", "32x32x64-s2-no_sort_up", 1, &first);
+    CU_ASSERT_EQUAL(first.k, 8);
+
+    count_records("160x128x8x20", "128x128x64-s2", 1, &first);
+    CU_ASSERT_EQUAL(first.m, 96 | 3 << 8);
+    count_records("160x128x8x20", "128x128x64-s2-no_flexible", 1, &first);
+    CU_ASSERT_EQUAL(first.m, 128 | 4 << 8);
+
+    CU_ASSERT_EQUAL(count_records("128x128x8", "128x128x64-s2-no_split_down", 8, &first), 16);
+    CU_ASSERT_EQUAL(count_records("128x128x8", "128x128x64-s2-no_split_down-no_occupancy", 8, &first), 1);
+
+    /* The long matrix is most of the work, so only it is cut. */
+    CU_ASSERT_EQUAL(count_records("128x128x8x40+128x128x4000", "128x128x64-s2", 4, &first), 44);
+    CU_ASSERT_EQUAL(count_records("128x128x8x40+128x128x4000", "128x128x64-s2-no_split_down", 4, &first), 41);
+}
+
+static void a_wrong_matrix_is_named(void)
+{
+    double memory[1];
+    wc_vbatched_matrix matrices[] = {{memory, memory, memory, 4, 4, 4, 4, 4, 4}, {NULL, NULL, NULL, 0, 4, 4, 0, 4, 0},
+                                     {memory, memory, memory, 4, 5, 6, 4, 5, 4}};
+    const wc_vbatched_batch batch = {WC_VBATCHED_F64, false, false, 1, 0, matrices, 3};
+    wc_vbatched_summary summary;
+    wc_error err;
+    CU_ASSERT_EQUAL(wc_vbatched_summarise(&batch, &summary, &err), WC_ERR_INPUT);
+    CHECK_CONTAINS(err.message, "matrix 2: ldb is 5, must be 6 or more");
+    matrices[2].ldb = 6;
+    CHECK_OK(wc_vbatched_summarise(&batch, &summary, &err), &err);
+    CU_ASSERT_EQUAL(summary.matrices, 2);
+    matrices[0].c = NULL;
+    CU_ASSERT_EQUAL(wc_vbatched_summarise(&batch, &summary, &err), WC_ERR_INPUT);
+    CHECK_CONTAINS(err.message, "matrix 0: c is");
+    matrices[0].n = -1;
+    CU_ASSERT_EQUAL(wc_vbatched_summarise(&batch, &summary, &err), WC_ERR_INPUT);
+    CHECK_CONTAINS(err.message, "n is -1");
+}
+
+static wc_status read_sizes(const char *content, wc_vbatched_matrix *last, size_t *count, wc_error *err)
+{
+    wc_vbatched_matrix *matrices = NULL;
+    const wc_vbatched_recipe recipe = {.sizes = wc_test_file("sizes.csv", content)};
+    const wc_status status = wc_vbatched_make_sizes(&recipe, &matrices, count, err);
+    if (status == WC_OK)
+        *last = matrices[*count - 1];
+    free(matrices);
+    return status;
+}
+
+static void a_file_of_sizes_is_read_as_spreadsheets_save_it(void)
+{
+    wc_vbatched_matrix last = {0};
+    size_t count = 0;
+    wc_error err;
+    CHECK_OK(read_sizes("\xef\xbb\xbfMy sizes\r\n\r\nname;K;\"M\";n;count\r\n\"a;b\";1;2;3;\r\n;;;;\r\nc; 6 ;4;5;2\r\n", &last, &count, &err), &err);
+    CU_ASSERT(count == 3 && last.m == 4 && last.n == 5 && last.k == 6);
+    CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,2,3\n4,five,6\n", &last, &count, &err), WC_ERR_INPUT);
+    CHECK_CONTAINS(err.message, "sizes.csv:3: n is 'five'");
+    CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,024,2,3\n", &last, &count, &err), WC_ERR_INPUT);
+    CU_ASSERT_EQUAL(read_sizes("1,2,3\n", &last, &count, &err), WC_ERR_INPUT);
+    CHECK_CONTAINS(err.message, "the columns m,n,k");
+}
+
+static void the_api_loads_the_winner_of_tune(void)
+{
+    const char *path = wc_test_file("best.csv", NULL);
+    const wc_table *rows = wc_test_rows("tune vbatched --device mi210 sizes=uniform max_dim=512 batch=64 -o %s", path);
+    wc_vbatched_config config;
+    wc_error err;
+    char text[WC_VBATCHED_CONFIG_BYTES];
+    if (CHECK_OK(wc_vbatched_config_load(path, &config, &err), &err))
+        CU_ASSERT_STRING_EQUAL(wc_vbatched_config_format(&config, text), wc_table_get(rows, 0, "config"));
+    CU_ASSERT(config.tile_m >= 64);
+}
+
+WC_TEST_MAIN(WC_TEST(every_kernel_matches_the_reference_with_64_lanes),
+             WC_TEST(every_kernel_matches_the_reference_with_32_lanes), WC_TEST(tiles_cover_each_element_once),
+             WC_TEST(each_technique_does_its_part), WC_TEST(a_wrong_matrix_is_named),
+             WC_TEST(a_file_of_sizes_is_read_as_spreadsheets_save_it), WC_TEST(the_api_loads_the_winner_of_tune))
