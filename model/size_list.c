@@ -55,13 +55,16 @@ static bool take_distinct(wc_size_list *list, const wc_vbatched_matrix *sorted, 
  * and large ones the work, so the strata are equal in a mix of both. */
 static void take_strata(wc_size_list *list, const wc_vbatched_matrix *sorted, size_t count)
 {
+    enum { STRATA = WC_SIZE_SAMPLES - 2 };
+    const wc_vbatched_matrix *deepest = sorted, *largest = &sorted[count - 1];
     double reached = 0, stratum_work = 0;
     list->sample_count = 0;
     for (size_t i = 0, first = 0; i < count; i++) {
+        deepest = sorted[i].k >= deepest->k ? &sorted[i] : deepest;
         stratum_work += work_of(&sorted[i]);
         reached += 0.7 * work_of(&sorted[i]) / list->summary.work + 0.3 / (double)count;
-        const bool is_last = list->sample_count == WC_SIZE_SAMPLES - 1;
-        if (i + 1 < count && (is_last || reached * WC_SIZE_SAMPLES < list->sample_count + 1))
+        const bool is_last = list->sample_count == STRATA - 1;
+        if (i + 1 < count && (is_last || reached * STRATA < list->sample_count + 1))
             continue;
         const wc_vbatched_matrix *middle = &sorted[(first + i) / 2];
         list->samples[list->sample_count++] =
@@ -69,6 +72,9 @@ static void take_strata(wc_size_list *list, const wc_vbatched_matrix *sorted, si
         stratum_work = 0;
         first = i + 1;
     }
+    /* These two stand for nothing, but one of them has the longest tile. */
+    list->samples[list->sample_count++] = (wc_size_sample){deepest->m, deepest->n, deepest->k, 0};
+    list->samples[list->sample_count++] = (wc_size_sample){largest->m, largest->n, largest->k, 0};
 }
 
 wc_status wc_size_list_fill(wc_size_list *list, const wc_vbatched_batch *batch, wc_vbatched_matrix *matrices,

@@ -18,7 +18,7 @@ typedef struct {
     double flops, input_elements, output_elements;
     double unaligned_share; /* of the input elements, in operands that 16-byte loads cannot read */
     int sample_count;
-    wc_size_sample samples[WC_SIZE_SAMPLES]; /* by rising work */
+    wc_size_sample samples[WC_SIZE_SAMPLES];
 } wc_size_list;
 
 /* Fills all but `source`. `matrices` is the writable array of `batch`, of which only m, n and k are read. */

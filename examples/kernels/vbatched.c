@@ -15,9 +15,11 @@ static wc_status multiply(wc_gpu *gpu, float *memory, const wc_vbatched_config *
     wc_vbatched_matrix matrices[COUNT];
     for (int i = 0; i < COUNT; i++) {
         const int m = sizes[i][0], n = sizes[i][1], k = sizes[i][2];
-        matrices[i] = (wc_vbatched_matrix){memory, memory, memory + (i + 1) * MOST_ELEMENTS, m, n, k, m, k, m};
+        matrices[i] =
+            (wc_vbatched_matrix){memory, memory, memory + (i + 1) * MOST_ELEMENTS, m, n, k, m, k, m};
     }
-    const wc_vbatched_batch batch = {.type = WC_VBATCHED_F32, .alpha = 1.0, .matrices = matrices, .count = COUNT};
+    const wc_vbatched_batch batch = {
+        .type = WC_VBATCHED_F32, .alpha = 1.0, .matrices = matrices, .count = COUNT};
     wc_status status = wc_gpu_upload(gpu, memory, ones, sizeof ones, err);
     if (status == WC_OK)
         status = wc_vbatched_gemm(gpu, &batch, config, err);

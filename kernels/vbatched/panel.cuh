@@ -129,13 +129,20 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
         return aligned && (ALONG_K || (outer & (chunk_elements - 1)) == 0);
     }
 
-    WC_DEVICE chunk gather(int pass, int count) const
+    /* In words, because an array of halves would end up in scratch memory on AMD. */
+    WC_DEVICE wc_bytes16 gather(int pass, int count) const
     {
-        chunk values;
+        wc_bytes16 words;
         WC_UNROLL
-        for (int i = 0; i < chunk_elements; i++)
-            values.at[i] = wc_global_load_if<T>(i < count, source(pass) + i * size);
-        return values;
+        for (int i = 0; i < 4; i++) {
+            const char *from = source(pass) + 4 * i;
+            if constexpr (size == 2)
+                words.at[i] = wc_global_load_if<uint16_t>(2 * i < count, from) |
+                              (uint32_t)wc_global_load_if<uint16_t>(2 * i + 1 < count, from + 2) << 16;
+            else
+                words.at[i] = wc_global_load_if<uint32_t>(4 * i / size < count, from);
+        }
+        return words;
     }
 
     WC_DEVICE void advance()
@@ -157,21 +164,28 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
     WC_DEVICE void fetch_any(int base, int k_left)
     {
         wc_vector_work(9 * passes);
+        /* A 16-byte copy touches all 16 even when told to take fewer, so a part of a chunk goes by elements.
+         */
         if (aligned) {
             WC_UNROLL
-            for (int pass = 0; pass < passes; pass++)
-                if (in_tile(pass))
-                    wc_copy_async<16>(offset_of(base + lds_offset(pass)), source(pass),
-                                      valid_elements(pass, k_left) * size);
-        } else {
+            for (int pass = 0; pass < passes; pass++) {
+                const int count = valid_elements(pass, k_left);
+                if (in_tile(pass) && count % chunk_elements == 0)
+                    wc_copy_async<16>(offset_of(base + lds_offset(pass)), source(pass), count ? 16 : 0);
+            }
+        }
+        if (!aligned || valid_elements(0, k_left) % chunk_elements != 0) {
             WC_NO_UNROLL
-            for (int pass = 0; pass < passes && in_tile(pass); pass++)
-                fetch_unaligned(offset_of(base + lds_offset(pass)), pass, valid_elements(pass, k_left));
+            for (int pass = 0; pass < passes && in_tile(pass); pass++) {
+                const int count = valid_elements(pass, k_left);
+                if (!aligned || count != 0)
+                    fetch_elements(offset_of(base + lds_offset(pass)), pass, count);
+            }
         }
         advance();
     }
 
-    WC_DEVICE void fetch_unaligned(int offset, int pass, int count) const
+    WC_DEVICE void fetch_elements(int offset, int pass, int count) const
     {
         if constexpr (size == 2) { /* there is no asynchronous copy so narrow */
             wc_lds_store(offset, gather(pass, count));
@@ -215,14 +229,14 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
     }
 #else
     /* With no asynchronous copy, the next step waits in registers while this one is multiplied. */
-    chunk held[passes];
+    wc_bytes16 held[passes];
 
     WC_DEVICE void fetch_whole(int)
     {
         wc_vector_work(3 * passes);
         WC_UNROLL
         for (int pass = 0; pass < passes; pass++)
-            held[pass] = wc_global_load_if<chunk>(in_tile(pass), source(pass));
+            held[pass] = wc_global_load_if<wc_bytes16>(in_tile(pass), source(pass));
         advance();
     }
 
@@ -232,9 +246,10 @@ template <typename Shape, int OUTER, bool ALONG_K> struct panel {
         WC_UNROLL
         for (int pass = 0; pass < passes; pass++) {
             const int count = in_tile(pass) ? valid_elements(pass, k_left) : 0;
-            held[pass] = aligned && count == chunk_elements ? wc_global_load<chunk>(source(pass))
-                         : count ? gather(pass, count)
-                                 : chunk{};
+            const bool is_whole = aligned && count == chunk_elements;
+            held[pass] = wc_global_load_if<wc_bytes16>(is_whole, source(pass));
+            if (!is_whole && count != 0)
+                held[pass] = gather(pass, count);
         }
         advance();
     }

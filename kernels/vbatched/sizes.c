@@ -75,9 +75,11 @@ static wc_status append_spelt(size_list *list, const char *text, wc_error *err)
     for (const char *at = text; status == WC_OK; at++) {
         char sizes[4][16] = {""};
         int length = 0;
-        const int count = sscanf(at, "%15[0-9]x%15[0-9]x%15[0-9]%nx%15[0-9]%n", sizes[0], sizes[1], sizes[2], &length, sizes[3], &length);
+        const int count = sscanf(at, "%15[0-9]x%15[0-9]x%15[0-9]%nx%15[0-9]%n", sizes[0], sizes[1], sizes[2],
+                                 &length, sizes[3], &length);
         if (count < 3 || (at[length] && at[length] != '+'))
-            return wc_fail(err, WC_ERR_INPUT, "sizes is '%s', must be MxNxK or MxNxKxCOUNT, or several joined by +", text);
+            return wc_fail(err, WC_ERR_INPUT,
+                           "sizes is '%s', must be MxNxK or MxNxKxCOUNT, or several joined by +", text);
         status = append_row(list, (const char *const[]){sizes[0], sizes[1], sizes[2], sizes[3], ""}, err);
         at += length;
         if (!*at)

@@ -182,7 +182,7 @@ static tile_sums sum_tiles(const wc_size_list *list, const wc_vbatched_schedule 
 
 /* Counts what gemm.cuh and panel.cuh issue in a mean trip. */
 static void describe_trip(wc_launch *launch, const wc_vbatched_family *family, double cells, double sides,
-                          const wc_hardware *hardware)
+                          double unaligned_share, const wc_hardware *hardware)
 {
     const double unit = WC_VBATCHED_UNIT, depth = family->tile_k, bytes = family->element_bytes;
     const double product_flops = 2 * unit * unit * cells * depth;
@@ -190,6 +190,13 @@ static void describe_trip(wc_launch *launch, const wc_vbatched_family *family, d
     launch->trip.lds_bytes = 3 * unit * sides * depth * bytes;
     const double chunks = (family->tile_m + family->tile_n) * depth * bytes / 16;
     double instructions = 3 * chunks + 30 * WC_VBATCHED_WAVES * family->wave_size;
+    /* Unaligned chunks move element by element, and halves wait for each pass's loads in turn. */
+    const double slow_chunks = unaligned_share * unit * sides * depth * bytes / 16;
+    instructions += slow_chunks * (20 + 3 * 16 / bytes);
+    launch->trip.lds_bytes += slow_chunks * 16 * (16 / bytes);
+    if (family->wave_size == 32 && family->element_bytes == 2)
+        launch->prefetch_depth =
+            1 / (1 / launch->prefetch_depth + slow_chunks / (WC_VBATCHED_WAVES * family->wave_size));
     if (family->wave_size == 32 && launch->dtype == WC_F32) {
         launch->dtype = WC_TF32;
         launch->trip.matrix_flops = 3 * product_flops;
@@ -249,7 +256,7 @@ static void lower(const wc_problem *problem, const wc_hardware *hardware, const 
                           .footprint_bytes = least_bytes(problem),
                           .longest_trips = sums.longest_trips,
                           .longest_trip_ratio = sums.longest_cells / cells};
-    describe_trip(launch, family, cells, sums.side_trips / sums.trips, hardware);
+    describe_trip(launch, family, cells, sums.side_trips / sums.trips, list->unaligned_share, hardware);
 }
 
 static void adjust_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuning *tuning)

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "kernels/measure/operands.h"
 #include "kernels/measure/rows.h"
+#include "kernels/measure/shapes.h"
 #include "kernels/measure/suite.h"
 #include "kernels/measure/vendor_script.h"
 #include "tests/support/test.h"
@@ -22,7 +23,8 @@ static wc_status unreliable_case(wc_session *session, size_t index, bool *done, 
     return *done ? WC_OK : wc_row_write_micro(session, "survivor", "index", (double)index, 1, "count", err);
 }
 
-static void run_suite(const wc_measure_module *const *modules, const char *path, wc_text *rows, wc_text *notes)
+static void run_suite(const wc_measure_module *const *modules, const char *path, wc_text *rows,
+                      wc_text *notes)
 {
     wc_error err;
     const char *notes_path = wc_test_file("notes", NULL);
@@ -40,7 +42,8 @@ static void a_failure_a_crash_and_a_hang_cost_one_case_each(void)
 {
     const wc_measure_module module = {.name = "shaky", .suite_case = unreliable_case, .suite_weight = 1};
     wc_text rows = {0}, notes = {0};
-    run_suite((const wc_measure_module *const[]){&module, NULL}, wc_test_file("rows.csv", NULL), &rows, &notes);
+    run_suite((const wc_measure_module *const[]){&module, NULL}, wc_test_file("rows.csv", NULL), &rows,
+              &notes);
     CHECK_CONTAINS(rows.data, "survivor,index,0,");
     CHECK_CONTAINS(rows.data, "survivor,index,4,");
     CHECK_CONTAINS(notes.data, "case 2: a wrong result");
@@ -56,7 +59,8 @@ static void the_suite_gives_a_working_device_file(void)
     extern const wc_measure_module wc_measure_micro, wc_measure_vbatched;
     const char *path = wc_test_file("suite.csv", NULL), *device = wc_test_file("card.yaml", NULL);
     wc_text rows = {0}, notes = {0};
-    run_suite((const wc_measure_module *const[]){&wc_measure_micro, &wc_measure_vbatched, NULL}, path, &rows, &notes);
+    run_suite((const wc_measure_module *const[]){&wc_measure_micro, &wc_measure_vbatched, NULL}, path, &rows,
+              &notes);
     CU_ASSERT_PTR_NULL(strstr(notes.data, "warning"));
     CHECK_CONTAINS(rows.data, "\nvbatched,made-up,f64,");
     const wc_test_run run = wc_test_wavecast("calibrate --from %s --fresh -o %s", path, device);
@@ -115,11 +119,18 @@ static void the_vendor_script_reads_back_as_the_suites_shapes(void)
     CHECK_OK(wc_vendor_script_write(wc_test_file("run.csv", NULL), notes, &err), &err);
     fclose(notes);
     const wc_table *rows = wc_test_rows("import %s", wc_test_file("run-vendor.sh", NULL));
-    CU_ASSERT_EQUAL(wc_table_row_count(rows), 300);
-    CU_ASSERT_EQUAL(wc_table_get_number(rows, 0, "m"), 4096);
+    CU_ASSERT_EQUAL(wc_table_row_count(rows), 150);
+    for (size_t row = 0; row < wc_table_row_count(rows); row++) {
+        const wc_conv_case shape = wc_suite_conv(row);
+        CU_ASSERT_STRING_EQUAL(wc_table_get(rows, row, "direction"), wc_conv_pass_name(shape.pass));
+        CU_ASSERT_STRING_EQUAL(wc_table_get(rows, row, "layout"), shape.nhwc ? "nhwc" : "nchw");
+        CU_ASSERT(wc_table_get_number(rows, row, "k") == shape.k &&
+                  wc_table_get_number(rows, row, "groups") == shape.groups);
+    }
 }
 
-WC_TEST_MAIN(WC_TEST(a_failure_a_crash_and_a_hang_cost_one_case_each), WC_TEST(the_suite_gives_a_working_device_file),
+WC_TEST_MAIN(WC_TEST(a_failure_a_crash_and_a_hang_cost_one_case_each),
+             WC_TEST(the_suite_gives_a_working_device_file),
              WC_TEST(a_card_without_a_preset_takes_its_measured_figures),
              WC_TEST(the_spot_check_fails_on_an_unwritten_element),
              WC_TEST(the_vendor_script_reads_back_as_the_suites_shapes))

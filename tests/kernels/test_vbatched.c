@@ -115,7 +115,8 @@ static void each_technique_does_its_part(void)
 static void a_wrong_matrix_is_named(void)
 {
     double memory[1];
-    wc_vbatched_matrix matrices[] = {{memory, memory, memory, 4, 4, 4, 4, 4, 4}, {NULL, NULL, NULL, 0, 4, 4, 0, 4, 0},
+    wc_vbatched_matrix matrices[] = {{memory, memory, memory, 4, 4, 4, 4, 4, 4},
+                                     {NULL, NULL, NULL, 0, 4, 4, 0, 4, 0},
                                      {memory, memory, memory, 4, 5, 6, 4, 5, 4}};
     const wc_vbatched_batch batch = {WC_VBATCHED_F64, false, false, 1, 0, matrices, 3};
     wc_vbatched_summary summary;
@@ -149,7 +150,11 @@ static void a_file_of_sizes_is_read_as_spreadsheets_save_it(void)
     wc_vbatched_matrix last = {0};
     size_t count = 0;
     wc_error err;
-    CHECK_OK(read_sizes("\xef\xbb\xbfMy sizes\r\n\r\nname;K;\"M\";n;count\r\n\"a;b\";1;2;3;\r\n;;;;\r\nc; 6 ;4;5;2\r\n", &last, &count, &err), &err);
+    CHECK_OK(
+        read_sizes(
+            "\xef\xbb\xbfMy sizes\r\n\r\nname;K;\"M\";n;count\r\n\"a;b\";1;2;3;\r\n;;;;\r\nc; 6 ;4;5;2\r\n",
+            &last, &count, &err),
+        &err);
     CU_ASSERT(count == 3 && last.m == 4 && last.n == 5 && last.k == 6);
     CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,2,3\n4,five,6\n", &last, &count, &err), WC_ERR_INPUT);
     CHECK_CONTAINS(err.message, "sizes.csv:3: n is 'five'");
@@ -161,7 +166,8 @@ static void a_file_of_sizes_is_read_as_spreadsheets_save_it(void)
 static void the_api_loads_the_winner_of_tune(void)
 {
     const char *path = wc_test_file("best.csv", NULL);
-    const wc_table *rows = wc_test_rows("tune vbatched --device mi210 sizes=uniform max_dim=512 batch=64 -o %s", path);
+    const wc_table *rows =
+        wc_test_rows("tune vbatched --device mi210 dtype=f16 sizes=1024x1024x1024x64 -o %s", path);
     wc_vbatched_config config;
     wc_error err;
     char text[WC_VBATCHED_CONFIG_BYTES];
@@ -171,6 +177,7 @@ static void the_api_loads_the_winner_of_tune(void)
 }
 
 WC_TEST_MAIN(WC_TEST(every_kernel_matches_the_reference_with_64_lanes),
-             WC_TEST(every_kernel_matches_the_reference_with_32_lanes), WC_TEST(tiles_cover_each_element_once),
-             WC_TEST(each_technique_does_its_part), WC_TEST(a_wrong_matrix_is_named),
-             WC_TEST(a_file_of_sizes_is_read_as_spreadsheets_save_it), WC_TEST(the_api_loads_the_winner_of_tune))
+             WC_TEST(every_kernel_matches_the_reference_with_32_lanes),
+             WC_TEST(tiles_cover_each_element_once), WC_TEST(each_technique_does_its_part),
+             WC_TEST(a_wrong_matrix_is_named), WC_TEST(a_file_of_sizes_is_read_as_spreadsheets_save_it),
+             WC_TEST(the_api_loads_the_winner_of_tune))

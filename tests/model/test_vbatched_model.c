@@ -5,8 +5,8 @@
 #include "model/kinds/vbatched.h"
 #include "tests/support/test.h"
 
-static void compare_with_the_planner(const wc_device *device, wc_vbatched_recipe recipe, const char *config_text,
-                                     double tolerance)
+static void compare_with_the_planner(const wc_device *device, wc_vbatched_recipe recipe,
+                                     const char *config_text, double tolerance)
 {
     wc_error err;
     wc_problem problem = wc_problem_blank(&wc_kind_vbatched);
@@ -16,7 +16,8 @@ static void compare_with_the_planner(const wc_device *device, wc_vbatched_recipe
     wc_tuning tuning;
     CU_ASSERT_FATAL(!wc_problem_parse_field(&problem, WC_VBATCHED_FIELD_SIZES, recipe.sizes, &err) &&
                     !wc_problem_parse_field(&problem, WC_VBATCHED_FIELD_CONFIG, config_text, &err) &&
-                    !wc_problem_complete(&problem, &err) && !wc_choose_plan(device, &problem, &plan, &tuning, &err));
+                    !wc_problem_complete(&problem, &err) &&
+                    !wc_choose_plan(device, &problem, &plan, &tuning, &err));
 
     wc_vbatched_batch batch = wc_vbatched_batch_of(&problem);
     const wc_vbatched_target target = wc_vbatched_target_for(&device->hardware);
@@ -38,7 +39,8 @@ static void compare_with_the_planner(const wc_device *device, wc_vbatched_recipe
 static void the_model_counts_the_tiles_that_run(void)
 {
     wc_device *device = NULL;
-    if (!CU_ASSERT(wc_device_open("mi210", NULL, &device, NULL) == WC_OK) || !device)
+    wc_error err;
+    if (!CHECK_OK(wc_device_open("mi210", NULL, &device, &err), &err) || !device)
         return;
     compare_with_the_planner(device, (wc_vbatched_recipe){"odd", 700, 40, 1}, "128x128x16-s1", 1e-9);
     compare_with_the_planner(device, (wc_vbatched_recipe){"inception-4a", 1, 32, 1}, "64x64x32-s2", 1e-9);
@@ -49,13 +51,15 @@ static void the_model_counts_the_tiles_that_run(void)
 
 static double predicted_us(const char *arguments)
 {
-    return wc_table_get_number(wc_test_rows("predict vbatched --device mi210 %s", arguments), 0, "predicted_us");
+    return wc_table_get_number(wc_test_rows("predict vbatched --device mi210 %s", arguments), 0,
+                               "predicted_us");
 }
 
 static void a_file_and_a_spelt_list_agree(void)
 {
     char arguments[512];
-    snprintf(arguments, sizeof arguments, "sizes=%s", wc_test_file("sizes.csv", "m,n,k,count\n0,8,8,1\n256,128,64,90\n40,40,900,1\n"));
+    snprintf(arguments, sizeof arguments, "sizes=%s",
+             wc_test_file("sizes.csv", "m,n,k,count\n0,8,8,1\n256,128,64,90\n40,40,900,1\n"));
     CHECK_NEAR(predicted_us(arguments), predicted_us("sizes=40x40x900+256x128x64x90"), 1e-9);
 }
 
