@@ -207,9 +207,11 @@ void wc_lower_backward(wc_graph_lowering *lowering)
     }
     for (size_t i = 0; i < graph->tensor_count; i++)
         gradients[i].is_needed = graph->tensors[i].role == WC_WEIGHT;
-    for (const wc_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const wc_node *node = &graph->nodes[i];
         for (size_t index = 0; index < node->input_count; index++)
             gradients[node->output].is_needed |= gradients[wc_node_input(graph, node, index)].is_needed;
+    }
     for (size_t i = graph->node_count; i-- > 0;) {
         step at = {.lowering = lowering, .node = &graph->nodes[i], .gradients = gradients};
         if (gradients[at.node->output].is_needed)
@@ -223,7 +225,7 @@ void wc_lower_backward(wc_graph_lowering *lowering)
 void wc_lower_update(wc_graph_lowering *lowering, const wc_footprint *footprint)
 {
     const wc_optimizer optimizer = lowering->execution->optimizer;
-    if (optimizer == WC_OPTIMIZER_NONE)
+    if (optimizer == WC_OPTIMIZER_NONE || footprint->parameters == 0)
         return;
     const bool is_adam = optimizer == WC_OPTIMIZER_ADAM;
     const wc_node node = {.name = "optimizer", .label = is_adam ? "Adam" : "SGD", .copies = 1, .steps = 1};

@@ -67,8 +67,8 @@ void wc_choose_algorithm(const wc_execution *execution, wc_problem *conv)
     if (execution->algorithm == WC_CONV_WINOGRAD)
         applies = is_plain_3x3 && wc_dtype_bytes(dtype) > 1;
     if (execution->algorithm == WC_CONV_FUSED_WINOGRAD)
-        applies =
-            is_plain_3x3 && field[WC_CONV_LAYOUT] == WC_CONV_NCHW && (dtype == WC_F32 || dtype == WC_F16);
+        applies = is_plain_3x3 && field[WC_CONV_PAD_H] == field[WC_CONV_PAD_W] &&
+                  field[WC_CONV_LAYOUT] == WC_CONV_NCHW && (dtype == WC_F32 || dtype == WC_F16);
     field[WC_CONV_ALGORITHM] = applies ? execution->algorithm : WC_CONV_BEST;
 }
 

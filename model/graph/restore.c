@@ -110,7 +110,8 @@ static void restore_trailing_operand(wc_graph *graph, wc_node *node)
         return;
     const wc_node *before = &graph->nodes[graph->tensors[active].producer];
     const wc_shape *shape = &graph->tensors[active].shape, *operand = &graph->tensors[stored].shape;
-    const bool is_row = operand->rank == 1 && operand->size[0] == shape->size[shape->rank - 1];
+    const bool is_row =
+        operand->rank == 1 && shape->rank > 0 && operand->size[0] == shape->size[shape->rank - 1];
     const bool is_sum = node->map == WC_MAP_ADD;
     const bool is_norm = before->op == WC_OP_LAYER_NORM || before->op == WC_OP_RMS_NORM;
     if ((before->op == WC_OP_MATMUL && before->input_count == 2 && is_sum && is_row) ||
