@@ -120,7 +120,7 @@ static wc_status import_concat(wc_onnx_call *call)
 /* QLinearConcat: the output's scale and zero point, then a tensor, scale and zero point for each part. */
 static wc_status import_quantised_concat(wc_onnx_call *call)
 {
-    uint32_t parts[WC_MOST_FOLDED];
+    uint32_t parts[WC_MOST_FOLDED] = {0};
     wc_onnx_call plain = *call;
     plain.inputs = parts;
     plain.input_count = 0;

@@ -35,7 +35,7 @@ static wc_status import_matmul(wc_onnx_call *call)
     const wc_node node = {
         .op = WC_OP_MATMUL,
         .matmul = {wc_onnx_integer(call, "transA", 0) != 0, wc_onnx_integer(call, "transB", 0) != 0}};
-    wc_shape shape;
+    wc_shape shape = {0};
     const wc_status status =
         product_shape(call, &node, wc_onnx_shape(call, 0), wc_onnx_shape(call, right), &shape);
     if (status)
@@ -105,7 +105,7 @@ static bool spell_term(const char *term, size_t length, int rank, char letters[W
 static bool read_equation(const wc_onnx_call *call, einsum_axes *axes, wc_shape *result)
 {
     const Onnx__AttributeProto *given = wc_onnx_attribute(call, "equation");
-    char equation[MOST_EQUATION_BYTES] = "", letters[WC_MOST_AXES + 1];
+    char equation[MOST_EQUATION_BYTES] = "", letters[WC_MOST_AXES + 1] = "";
     if (!given || given->s.len >= sizeof equation || call->input_count != 2 || call->inputs[1] == WC_NONE)
         return false;
     for (size_t i = 0, length = 0; i < given->s.len; i++)

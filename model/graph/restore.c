@@ -126,7 +126,7 @@ static void restore_trailing_operand(wc_graph *graph, wc_node *node)
 static bool read_quantised(wc_graph *graph, wc_node *node)
 {
     enum { MOST_OPERANDS = 64 };
-    uint32_t inputs[MOST_OPERANDS];
+    uint32_t inputs[MOST_OPERANDS] = {0};
     if (node->input_count > MOST_OPERANDS)
         return false;
     for (size_t i = 0; i < node->input_count; i++) {

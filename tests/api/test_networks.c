@@ -30,6 +30,24 @@ static void totals_shares_and_rates_agree(void)
                               "predicted_us") < total_us);
 }
 
+/* The times are from measurements/validation, which no fit has seen. */
+static void predictions_are_near_the_measured_times(void)
+{
+    static const struct {
+        const char *network, *arguments;
+        double time_us;
+    } runs[] = {{"resnet101.onnx", "--device=h100 batch=64 dtype=f16 layout=nhwc", 7415.3},
+                {"densenet121.onnx", "--device=h100 batch=64", 21698.1},
+                {"mobilenet_v3_large.onnx", "--device=h100 batch=64", 5062.6},
+                {"bert-base.json", "--device=h100 batch=32 sequence=128 dtype=f16", 2015.8}};
+    for (size_t i = 0; i < WC_COUNT(runs); i++) {
+        char path[128];
+        snprintf(path, sizeof path, "measurements/validation/networks/%s", runs[i].network);
+        CHECK_NEAR(wc_test_summary(wc_test_network(path, runs[i].arguments), "predicted_us"), runs[i].time_us,
+                   0.15);
+    }
+}
+
 static void decoding_reads_every_weight_from_memory(void)
 {
     const wc_table *rows = wc_test_network(llama, "--device=h100 new_tokens=16 fusion=typical");
@@ -136,7 +154,8 @@ static void the_operators_are_kinds_of_their_own(void)
     CHECK_REFUSED("r is 9", "predict pool --device h100 n=1 c=1 h=4 r=9");
 }
 
-WC_TEST_MAIN(WC_TEST(totals_shares_and_rates_agree), WC_TEST(decoding_reads_every_weight_from_memory),
+WC_TEST_MAIN(WC_TEST(totals_shares_and_rates_agree), WC_TEST(predictions_are_near_the_measured_times),
+             WC_TEST(decoding_reads_every_weight_from_memory),
              WC_TEST(too_large_a_network_is_predicted_with_a_warning),
              WC_TEST(gradients_hide_behind_the_backward_pass), WC_TEST(clusters_add_their_communication),
              WC_TEST(our_kernels_are_compared_with_the_library),
