@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "model/graph/lowering.h"
@@ -94,6 +95,8 @@ static void add_launch(wc_graph_lowering *lowering, const candidate *members, si
         const int64_t *field = members[i].gemm.field;
         (void)snprintf(one, sizeof one, "%" PRId64 "x%" PRId64 "x%" PRId64 "x%" PRId64, field[WC_GEMM_M],
                        field[WC_GEMM_N], field[WC_GEMM_K], field[WC_GEMM_BATCH]);
+        if (field[WC_GEMM_BATCH] == 1)
+            one[strlen(one) - strlen("x1")] = '\0';
         wc_list_append(sizes, sizeof sizes, "+", one);
         launch.weight_bytes += layers->items[members[i].layer].weight_bytes;
     }

@@ -133,13 +133,14 @@ static void our_kernels_are_compared_with_the_library(void)
         wc_test_onnx("branches.onnx", "input x batch 64 14 14\nweight u 32 64 1 1\nweight v 48 64 1 1\n"
                                       "weight w 64 80 3 3\nConv x,u a\nConv x,v b\nConcat a,b c axis=1\nConv "
                                       "c,w y pads=1,1,1,1\noutput y\n");
-    const double library_us =
-        wc_test_summary(wc_test_network(branches, "--device=h100 batch=8"), "predicted_us");
+    const double library_us = wc_test_summary(wc_test_network(branches, "--device=h100"), "predicted_us");
     const wc_table *rows =
-        wc_test_network(branches, "--device=h100 batch=8 batching=vbatched algorithm=winograd");
-    CHECK_TEXT(wc_test_column(rows, "sizes"), "196x32x64x8+196x48x64x8");
+        wc_test_network(branches, "--device=h100 batching=vbatched algorithm=fused_winograd");
+    CHECK_TEXT(wc_test_column(rows, "sizes"), "196x32x64+196x48x64");
+    CHECK_TEXT(wc_test_column(wc_test_network(branches, "batch=8 batching=vbatched"), "sizes"),
+               "196x32x64x8+196x48x64x8");
     CHECK_TEXT(wc_test_column(rows, "call_count"), "0 0 1 1 1");
-    CHECK_TEXT(wc_test_column(rows, "algorithm"), "best best winograd");
+    CHECK_TEXT(wc_test_column(rows, "algorithm"), "best best fused_winograd");
     CHECK_NEAR(wc_test_summary(rows, "library_us"), library_us, 1e-5);
     CHECK_NEAR(wc_test_summary(rows, "speedup"), library_us / wc_test_summary(rows, "predicted_us"), 1e-5);
 }
