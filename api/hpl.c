@@ -23,6 +23,11 @@ static const struct {
     {"solve_s", "back solve"},
 };
 
+const char *wc_hpl_phase_meaning(size_t phase)
+{
+    return phases[phase].meaning;
+}
+
 static bool has_column(const wc_table *table, const char *name)
 {
     return wc_table_find_column(table, name) != WC_NO_COLUMN;

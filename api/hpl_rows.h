@@ -51,6 +51,7 @@ wc_status wc_hpl_put_errors(wc_table *report, const char *column, const char *na
 /* Adds to `report` the errors of those `files` that hold HPL runs, and explains runs under their interval. */
 wc_status wc_hpl_validate(const wc_table *const *files, size_t file_count, const wc_options *options,
                           bool plots, wc_table *report, wc_error *err);
+const char *wc_hpl_phase_meaning(size_t phase);
 /* Warns of an N that does not fit. */
 void wc_hpl_warn_of_memory(const wc_table *table, size_t row, const wc_hpl_forecast *forecast,
                            const wc_options *options);

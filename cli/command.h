@@ -24,6 +24,12 @@ typedef struct {
         "physics", NULL, "leave the learned correction out"                                                  \
     }
 
+// clang-format off
+#define WC_CLI_REPORT_FLAGS \
+    {"report", "OUT.html", "write one self-contained page: the answer, figures, tables and evidence"}, \
+    {"figures", "FOLDER", "keep every figure there, as SVG and as a gnuplot script with its data"}
+// clang-format on
+
 enum { WC_CLI_MOST_OPERANDS = 256 };
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include "options.h"
 #include "simulate.h"
 #include "status.h"
+#include "study.h"
 #include "table.h"
 
 #define WC_VERSION "0.1.0"

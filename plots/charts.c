@@ -1,0 +1,283 @@
+#include "plots/charts.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { BAR_PX = 34, THIN_BAR_PX = 11, PLOT_PX = 380, AXIS_PX = 96, KEY_SAMPLE_PX = 64, GAP_PX = 24 };
+enum {
+    MOST_BANDS = 3,
+    MOST_MARKED_POINTS = 40,
+    MOST_TICS = 8,
+    MOST_NAMED_POINTS = 6,
+    MOST_ROOF_POINTS = 2000
+};
+enum { MOST_WRITTEN_SIDE = 12, MOST_VECTOR_CELLS = 2500 };
+
+const char *wc_round_for_people(double value, char out[WC_NUMBER_BYTES])
+{
+    char digits[WC_NUMBER_BYTES];
+    const double size = fabs(value);
+    if (!(size >= 999.5 && size < 1e15)) {
+        snprintf(out, WC_NUMBER_BYTES, size >= 0.9995 && size < 9.995 ? "%.2f" : "%.3g", value);
+        return out;
+    }
+    const double step = pow(10, floor(log10(size)) - 2);
+    const int length = snprintf(digits, sizeof digits, "%.0f", round(size / step) * step);
+    char *next = out;
+    if (value < 0)
+        *next++ = '-';
+    for (int i = 0; i <= length; i++) {
+        if (i && i < length && (length - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return out;
+}
+
+/* Names are labels, not tics, since gnuplot reads a tic's text as a format. */
+static void name_row(wc_figure *figure, const char *label, size_t row)
+{
+    wc_figure_label(figure, "set label ", label, "");
+    wc_text_printf(&figure->commands, " at graph 0, first %zu right offset -1,0\n", row);
+}
+
+/* A step of 1, 2 or 5 times a power of ten that gives about five tics. */
+static double tic_step(double span)
+{
+    const double power = pow(10, floor(log10(span / 4))), steps = span / 4 / power;
+    return power * (steps > 4 ? 5 : steps > 1.5 ? 2 : 1);
+}
+
+static void begin_bars(wc_figure *figure, size_t rows, double least, double most)
+{
+    const double span = most > least ? most - least : 1;
+    wc_text_printf(&figure->commands,
+                   "unset ytics\nset border 1\nset yrange [%g:-0.6]\nset xrange [%g:%g]\nset xtics %g\n"
+                   "set style fill solid noborder\n",
+                   (double)rows - 0.4, least < 0 ? least - 0.04 * span : 0, least + 1.04 * span,
+                   tic_step(span));
+}
+
+static const char *bar_text(const wc_bar *bar, char text[4 * WC_NUMBER_BYTES])
+{
+    char value[WC_NUMBER_BYTES], low[WC_NUMBER_BYTES], high[WC_NUMBER_BYTES];
+    snprintf(text, 4 * WC_NUMBER_BYTES, bar->high > bar->low ? "%s (%s to %s)" : "%s",
+             isnan(bar->value) ? "none" : wc_round_for_people(bar->value, value),
+             wc_round_for_people(bar->low, low), wc_round_for_people(bar->high, high));
+    return text;
+}
+
+void wc_chart_intervals(wc_figure *figure, const wc_figure_texts *texts, const wc_bar *bars, size_t count,
+                        double reference)
+{
+    wc_text *out = &figure->commands;
+    char text[4 * WC_NUMBER_BYTES];
+    int left_px = 0, right_px = 0;
+    double most = reference;
+    wc_text_printf(out, "$bars << END\n");
+    for (size_t i = 0; i < count; i++) {
+        const wc_bar *bar = &bars[i];
+        left_px = wc_figure_label_px(bar->label, left_px);
+        right_px = wc_figure_label_px(bar_text(bar, text), right_px);
+        most = fmax(fmax(most, bar->claim), fmax(bar->value, bar->high));
+        wc_text_printf(out, "%zu %.7g %.7g %.7g %.7g 0x40%s\n", i, bar->value, bar->low, bar->high,
+                       bar->claim > 0 ? bar->claim : -1e30,
+                       wc_plot_colours[bar->colour % (WC_PLOT_COLOURS - 2)] + 1);
+    }
+    wc_text_printf(out, "END\n");
+    wc_figure_frame(figure, texts, BAR_PX * (int)count + 8, left_px + GAP_PX, right_px + GAP_PX);
+    begin_bars(figure, count, 0, most);
+    for (size_t i = 0; i < count; i++) {
+        name_row(figure, bars[i].label, i);
+        wc_text_printf(out, "set label '%s' at graph 1, first %zu left offset 1,0\n",
+                       bar_text(&bars[i], text), i);
+        if (bars[i].claim > 0)
+            wc_text_printf(
+                out, "set label '' at %.7g, %zu point pointtype 13 pointsize 1.5 linecolor 'black' front\n",
+                bars[i].claim, i);
+    }
+    if (reference > 0)
+        wc_text_printf(
+            out, "set arrow from %g, graph 0 to %g, graph 1 nohead dashtype 2 linecolor '#444444' front\n",
+            reference, reference);
+    wc_text_printf(
+        out, "unset key\nplot $bars using 2:1:(0):2:($1-0.32):($1+0.32):6 with boxxyerror linecolor rgb "
+             "variable, $bars using 2:1:3:4 with xerrorbars pointtype 0 linecolor 'black' linewidth 1.5\n");
+}
+
+void wc_chart_groups(wc_figure *figure, const wc_figure_texts *texts, const wc_bar_groups *bars)
+{
+    wc_text *out = &figure->commands;
+    const int series_count = (int)bars->series_count;
+    int left_px = 0, right_px = 0;
+    double least = 0, most = 0;
+    wc_text_printf(out, "$groups << END\n");
+    for (size_t group = 0; group < bars->group_count; group++) {
+        left_px = wc_figure_label_px(bars->groups[group], left_px);
+        for (int series = 0; series < series_count; series++) {
+            const double value = bars->values[group][series];
+            right_px = wc_figure_label_px(bars->series[series], right_px);
+            least = fmin(least, value);
+            most = fmax(most, value);
+            wc_text_printf(out, "%.6g%c", isnan(value) ? 0 : value, series + 1 < series_count ? ' ' : '\n');
+        }
+    }
+    wc_text_printf(out, "END\n");
+    const int bars_px = (int)bars->group_count * (THIN_BAR_PX * series_count + 12),
+              key_px = 26 * series_count + 20;
+    wc_figure_frame(figure, texts, bars_px > key_px ? bars_px : key_px, left_px + GAP_PX,
+                    right_px + KEY_SAMPLE_PX);
+    begin_bars(figure, bars->group_count, least, most);
+    for (size_t group = 0; group < bars->group_count; group++)
+        name_row(figure, bars->groups[group], group);
+    const double height = 0.76 / series_count;
+    for (int series = 0; series < series_count; series++) {
+        wc_text_printf(out, "%s$groups using %d:0:(0):%d:($0%+.4f):($0%+.4f) with boxxyerror linetype %d",
+                       series ? ", " : "plot ", series + 1, series + 1, series * height - 0.38,
+                       (series + 1) * height - 0.38, series + 1);
+        wc_figure_label(figure, " title ", bars->series[series], series + 1 < series_count ? "" : "\n");
+    }
+}
+
+void wc_chart_lines(wc_figure *figure, const wc_figure_texts *texts, const wc_line *lines, size_t count,
+                    double target)
+{
+    wc_text *out = &figure->commands;
+    int right_px = wc_figure_label_px("90% interval", 0);
+    double least = INFINITY, most = -INFINITY, top = target;
+    bool has_band = false;
+    for (size_t i = 0; i < count; i++) {
+        right_px = wc_figure_label_px(lines[i].label, right_px);
+        wc_text_printf(out, "$line%zu << END\n", i);
+        for (const wc_line_point *point = lines[i].points; point < lines[i].points + lines[i].count;
+             point++) {
+            wc_text_printf(out, "%.9g %.7g %.7g %.7g\n", point->x, point->y, point->low, point->high);
+            least = fmin(least, point->x);
+            most = fmax(most, point->x);
+            has_band |= count <= MOST_BANDS && point->high > point->low;
+            top = fmax(top, has_band ? fmax(point->high, point->y) : point->y);
+        }
+        wc_text_printf(out, "END\n");
+    }
+    const double margin = most > least ? 0.02 * (most - least) : 1;
+    wc_figure_frame(figure, texts, PLOT_PX, AXIS_PX, right_px + KEY_SAMPLE_PX);
+    wc_text_printf(out, "set xrange [%.9g:%.9g]\nset xtics %g\nset yrange [0:%g]\nplot ", least - margin,
+                   most + margin, tic_step(50 * margin), top > 0 ? 1.05 * top : 1);
+    for (size_t i = 0; has_band && i < count; i++)
+        wc_text_printf(out,
+                       "$line%zu using 1:3:4 with filledcurves linetype %zu fillstyle transparent solid 0.16 "
+                       "noborder title '%s', ",
+                       i, i + 1, i ? "" : "90% interval");
+    if (target > 0)
+        wc_text_printf(out, "%.7g linecolor '#444444' dashtype 2 title 'target', ", target);
+    for (size_t i = 0; i < count; i++) {
+        wc_text_printf(out, "$line%zu using 1:2 with %s linetype %zu linewidth 2", i,
+                       lines[i].count > MOST_MARKED_POINTS ? "lines" : "linespoints", i + 1);
+        if (lines[i].count <= MOST_MARKED_POINTS)
+            wc_text_printf(out, " pointtype %zu pointsize 0.8", 5 + 2 * (i % 6));
+        wc_figure_label(figure, " title ", lines[i].label, i + 1 < count ? ", " : "\n");
+    }
+}
+
+static const char *tic_text(const char *value, char out[WC_NUMBER_BYTES])
+{
+    double number;
+    if (!wc_parse_number(value, &number) || number == floor(number))
+        return value;
+    snprintf(out, WC_NUMBER_BYTES, fabs(number) >= 1000 ? "%.0f" : "%.4g", number);
+    return out;
+}
+
+static void name_cells(wc_figure *figure, char axis, const char *const *names, size_t count)
+{
+    const size_t tics = count <= MOST_WRITTEN_SIDE ? count : MOST_TICS;
+    wc_text_printf(&figure->commands, "set %crange [-0.5:%g]\nset %ctics (", axis, (double)count - 0.5, axis);
+    for (size_t tic = 0; tic < tics; tic++) {
+        const size_t index = tics > 1 ? tic * (count - 1) / (tics - 1) : 0;
+        char number[WC_NUMBER_BYTES], name[WC_NUMBER_BYTES];
+        snprintf(name, sizeof name, "%s", tic_text(names[index], number));
+        for (char *mark = name; (mark = strchr(mark, '%'));)
+            *mark = ' ';
+        wc_figure_label(figure, tic ? ", " : "", name, "");
+        wc_text_printf(&figure->commands, " %zu", index);
+    }
+    wc_text_printf(&figure->commands, ")\n");
+}
+
+void wc_chart_heat_map(wc_figure *figure, const wc_figure_texts *texts, const wc_heat_map *map)
+{
+    wc_text *out = &figure->commands;
+    const size_t count = map->column_count * map->row_count;
+    char number[WC_NUMBER_BYTES];
+    double least = INFINITY, most = 0;
+    int left_px = 0;
+    wc_text_printf(out, "$cells << END\n");
+    for (size_t i = 0; i < count; i++) {
+        wc_text_printf(out, "%.6g%c", map->values[i], (i + 1) % map->column_count ? ' ' : '\n');
+        least = fmin(least, map->values[i]);
+        most = fmax(most, map->values[i]);
+    }
+    wc_text_printf(out, "END\n");
+    for (size_t row = 0; row < map->row_count; row++)
+        left_px = wc_figure_label_px(tic_text(map->rows[row], number), left_px);
+    least = fmin(least, most);
+    most = fmax(most, least * 1.001 + 1e-9);
+    wc_figure_frame(figure, texts, PLOT_PX, left_px + KEY_SAMPLE_PX + 8, 160);
+    name_cells(figure, 'x', map->columns, map->column_count);
+    name_cells(figure, 'y', map->rows, map->row_count);
+    for (size_t i = 0;
+         map->column_count <= MOST_WRITTEN_SIDE && map->row_count <= MOST_WRITTEN_SIDE && i < count; i++)
+        if (!isnan(map->values[i]))
+            wc_text_printf(out, "set label '%s' at %zu, %zu center front textcolor '%s'\n",
+                           wc_round_for_people(map->values[i], number), i % map->column_count,
+                           i / map->column_count, map->values[i] < (least + most) / 2 ? "white" : "black");
+    wc_figure_label(figure, "set cblabel ", map->quantity, " offset 1,0\n");
+    /* Viridis: its lightness rises steadily, whichever colours the reader sees. */
+    wc_text_printf(
+        out,
+        "unset key\nunset grid\nset cbrange [%g:%g]\nset palette defined (0 '#440154', 1 '#3b528b', "
+        "2 '#21918c', 3 '#5ec962', 4 '#fde725')\nplot $cells matrix with image%s\n",
+        least, most, count <= MOST_VECTOR_CELLS ? " pixels" : "");
+}
+
+void wc_chart_roofline(wc_figure *figure, const char *title, double peak_tflops, double memory_tb_s,
+                       const wc_roof_point *points, size_t count)
+{
+    wc_text *out = &figure->commands;
+    const double ridge = peak_tflops / memory_tb_s;
+    double left = ridge, right = ridge, bottom = peak_tflops / 10, top = peak_tflops;
+    int right_px = wc_figure_label_px("other layers", 0);
+    count = count < MOST_ROOF_POINTS ? count : MOST_ROOF_POINTS;
+    wc_text_printf(out, "$layers << END\n");
+    for (size_t i = 0; i < count; i++) {
+        const wc_roof_point *point = &points[i];
+        wc_text_printf(out, "%.6g %.6g %.3g\n", point->flops_per_byte, point->tflops,
+                       fmin(0.4 + 4 * sqrt(point->time_share), 2));
+        left = fmin(left, point->flops_per_byte);
+        right = fmax(right, point->flops_per_byte);
+        bottom = fmin(bottom, point->tflops);
+        top = fmax(top, point->tflops);
+        right_px = i < MOST_NAMED_POINTS ? wc_figure_label_px(point->label, right_px) : right_px;
+    }
+    wc_text_printf(out, "END\n");
+    const wc_figure_texts texts = {title, "arithmetic intensity (FLOP/byte)", "rate (TFLOP/s)"};
+    wc_figure_frame(figure, &texts, PLOT_PX, AXIS_PX, right_px + KEY_SAMPLE_PX);
+    wc_text_printf(out,
+                   "set logscale xy\nset xrange [%g:%g]\nset yrange [%g:%g]\nset samples 800\n"
+                   "plot (x < %g ? %g * x : %g) linecolor 'black' linewidth 2 title 'roof'",
+                   left / 3, right * 3, bottom / 2, top * 2, ridge, memory_tb_s, peak_tflops);
+    if (count > MOST_NAMED_POINTS)
+        wc_text_printf(out,
+                       ", $layers every ::%d using 1:2:3 with points pointtype 6 pointsize variable "
+                       "linecolor '#777777' title 'other layers'",
+                       MOST_NAMED_POINTS);
+    for (size_t i = 0; i < count && i < MOST_NAMED_POINTS; i++) {
+        wc_text_printf(out,
+                       ", $layers every ::%zu::%zu using 1:2:3 with points linetype %zu pointtype %zu "
+                       "pointsize variable",
+                       i, i, i + 1, 5 + 2 * i);
+        wc_figure_label(figure, " title ", points[i].label, "");
+    }
+    wc_text_printf(out, "\n");
+}
