@@ -136,7 +136,9 @@ static void put_kernel_evidence(wc_table *table, const char *name, const wc_outc
         fit->mean_error_pct, fit->median_error_pct, fit->row_count, measured->name,
         wc_hardware_equal(measured, &outcome->device->hardware) ? "" : "; unknown on this hardware");
     wc_table_printf(table, row, "calibration", "%016" PRIx64, outcome->device->calibration->hash);
-    table->columns[wc_table_find_column(table, "calibration") % table->column_count].is_text = true;
+    const size_t column = wc_table_find_column(table, "calibration");
+    if (column != WC_NO_COLUMN)
+        table->columns[column].is_text = true;
 }
 
 static void put_hpl_evidence(wc_table *table, const char *name, const wc_cluster *cluster,

@@ -171,8 +171,9 @@ static void put_result(comparison *all, const char *workload)
     } else {
         const wc_interval rate = wc_outcome_rate(all->outcomes);
         const wc_unit unit = wc_unit_for(rate.value, all->outcomes->unit);
-        answer = wc_briefing_text(briefing, "%s reaches %s.", contest->items->name,
-                                  wc_briefing_interval(briefing, wc_interval_scale(rate, 1 / unit.size), unit.name));
+        answer = wc_briefing_text(
+            briefing, "%s reaches %s.", contest->items->name,
+            wc_briefing_interval(briefing, wc_interval_scale(rate, 1 / unit.size), unit.name));
     }
     wc_briefing_headline(briefing, wc_briefing_text(briefing, "Comparison on %s", name), answer);
     wc_briefing_draw_rates(briefing, contest, 0, name, NULL, 0);

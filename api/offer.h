@@ -11,7 +11,7 @@ typedef struct {
     wc_options *options;
     wc_table *rows;
     wc_platform platform;
-    wc_outcome node;      /* on one node; time_us is 0 where that does not apply */
+    wc_outcome node;          /* on one node; time_us is 0 where that does not apply */
     wc_interval nodes_needed; /* for the target; value 0 unless the offer asks for the fewest */
     wc_line_point scaling[WC_SCALING_POINTS]; /* of HPL, over nodes */
     size_t scaling_count;

@@ -112,14 +112,15 @@ static void put_claim(study *all, size_t offer, size_t workload)
     wc_table_put(table, row, "unit", outcome->unit);
     wc_table_printf(table, row, "over_prediction_pct", "%.1f", 100 * (claim / rate.value - 1));
     wc_table_put(table, row, "interval", place);
-    wc_table_printf(table, row, "chance_of_reaching_pct", "%.1f", 100 * wc_interval_chance_above(rate, claim));
+    wc_table_printf(table, row, "chance_of_reaching_pct", "%.1f",
+                    100 * wc_interval_chance_above(rate, claim));
     const wc_unit unit = wc_unit_for(rate.value, outcome->unit);
     if (claim > rate.high || claim < rate.low)
         wc_briefing_find(
-            briefing,
-            wc_briefing_text(briefing, "%s claims %s on %s, %s the predicted %s.", name,
-                             wc_briefing_rate(briefing, claim, outcome->unit), run, place,
-                             wc_briefing_interval(briefing, wc_interval_scale(rate, 1 / unit.size), unit.name)));
+            briefing, wc_briefing_text(
+                          briefing, "%s claims %s on %s, %s the predicted %s.", name,
+                          wc_briefing_rate(briefing, claim, outcome->unit), run, place,
+                          wc_briefing_interval(briefing, wc_interval_scale(rate, 1 / unit.size), unit.name)));
 }
 
 static void put_workload(study *all, size_t workload)
@@ -134,7 +135,8 @@ static void put_workload(study *all, size_t workload)
         wc_table_put(table, row, "offer", all->file.offers[i].name);
         wc_put_interval(table, row, "rate", wc_outcome_rate(outcome));
         wc_table_put(table, row, "unit", outcome->unit);
-        wc_put_interval(table, row, "speedup", wc_outcome_speedup(outcome, &all->offers[0].outcomes[workload]));
+        wc_put_interval(table, row, "speedup",
+                        wc_outcome_speedup(outcome, &all->offers[0].outcomes[workload]));
         wc_table_put(table, row, "bottleneck", outcome->bottleneck);
         wc_table_put(table, row, "evidence", wc_evidence_name(outcome->evidence));
         if (given->target.value > 0)

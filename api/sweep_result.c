@@ -96,8 +96,8 @@ static wc_sweep_measure measure_of(const wc_sweep_plan *plan, const wc_table *ta
 static wc_interval speedup_at(const wc_table *table, size_t row)
 {
     return (wc_interval){wc_table_get_number(table, row, "speedup"),
-                     wc_table_get_number(table, row, "speedup_low"),
-                     wc_table_get_number(table, row, "speedup_high")};
+                         wc_table_get_number(table, row, "speedup_low"),
+                         wc_table_get_number(table, row, "speedup_high")};
 }
 
 static const char *answer_grid(const wc_sweep_plan *plan, wc_briefing *briefing)

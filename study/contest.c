@@ -17,7 +17,7 @@ wc_interval wc_contest_lead(const wc_contest *contest, wc_criterion criterion, s
     for (size_t i = 0; i < contest->workload_count; i++)
         speedups[i] = wc_outcome_speedup(&left->outcomes[i], &right->outcomes[i]);
     return wc_interval_scale(wc_interval_blend(speedups, contest->weights, contest->workload_count),
-                         cost(right, criterion) / cost(left, criterion));
+                             cost(right, criterion) / cost(left, criterion));
 }
 
 bool wc_contest_is_tie(const wc_contest *contest, size_t one, size_t other)

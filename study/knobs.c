@@ -7,17 +7,26 @@
 #include "base/text.h"
 #include "model/microarchitecture.h"
 
+/* The analytic model has no L1, beyond the rate at which it is filled. */
+static bool is_simulator_only(const wc_key *schema, const char *path)
+{
+    return schema == wc_microarchitecture_schema ||
+           (schema == wc_gpu_schema && strncmp(path, "l1.", strlen("l1.")) == 0 &&
+            !strstr(path, "per_cycle"));
+}
+
 static void add_schema(wc_knobs *parameters, const wc_key *schema, const wc_settings *settings,
                        const char *prefix, const char *stored_prefix)
 {
     for (const wc_key *key = schema; key->path && parameters->count < WC_MOST_KNOBS; key++) {
         wc_knob *made = &parameters->items[parameters->count++];
         char stored[sizeof made->path];
-        *made = (wc_knob){
-            .key = key, .value = NAN, .is_simulator_only = schema == wc_microarchitecture_schema};
+        *made =
+            (wc_knob){.key = key, .value = NAN, .is_simulator_only = is_simulator_only(schema, key->path)};
         snprintf(made->path, sizeof made->path, "%s%s", prefix, key->path);
         snprintf(stored, sizeof stored, "%s%s", stored_prefix, key->path);
-        if (key->type == WC_KEY_NUMBER || key->type == WC_KEY_INTEGER)
+        /* A count of runs is a record of the fit, and no figure of the machine. */
+        if ((key->type == WC_KEY_NUMBER || key->type == WC_KEY_INTEGER) && !strstr(key->path, ".runs"))
             wc_parse_number(wc_settings_text(settings, stored, key->fallback ? key->fallback : ""),
                             &made->value);
     }
@@ -54,7 +63,8 @@ const wc_knob *wc_knobs_find(const wc_knobs *parameters, const char *path)
 
 const char *wc_knob_validation(const char *path, bool is_hpl, bool is_simulated)
 {
-    (void)is_simulated;
+    if (!is_hpl && !is_simulated && strcmp(path, "memory.bandwidth_gb_s") == 0)
+        return "by predicting an H200 from the H100's timings";
     const bool is_size =
         strcmp(path, "nodes") == 0 || strcmp(path, "devices") == 0 || strcmp(path, "node.count") == 0;
     return is_hpl && is_size ? "against HPL runs of many sizes" : NULL;
