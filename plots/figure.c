@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LABEL_LETTERS = 32, TITLE_LETTERS = 90, LETTER_PX = 8, TOP_PX = 44, BOTTOM_PX = 64 };
+enum { LABEL_LETTERS = 32, TITLE_LETTERS = 90, LETTER_PX = 8, TOP_PX = 44, BOTTOM_PX = 72 };
 
 wc_figure *wc_figures_add(wc_figures *figures, const char *name)
 {
@@ -113,7 +113,7 @@ void wc_figure_frame(wc_figure *figure, const wc_figure_texts *texts, int height
     quote_cut(out, texts->title, TITLE_LETTERS);
     wc_text_printf(out, " at screen 0.5, screen %.4f center\nset xlabel ", 1 - TOP_PX / 2.0 / height);
     quote_cut(out, texts->x_label, TITLE_LETTERS);
-    wc_text_printf(out, "\nset ylabel ");
+    wc_text_printf(out, " offset 0,0.4\nset ylabel ");
     quote_cut(out, texts->y_label ? texts->y_label : "", TITLE_LETTERS / 2);
     wc_text_printf(out, "\n");
 }
