@@ -43,11 +43,16 @@ static wc_status launch(void *context, const wc_kernel *kernel, const int grid[3
 {
     state *self = context;
     const bool stays = grid[1] == 1 && grid[0] <= self->run.machine->hardware->compute_units;
-    return wc_gpu_simulate_kernel(&self->run,
-                                  &(wc_recorded_launch){kernel, grid, params, registers_of(self, kernel),
-                                                        &self->arena, true,
-                                                        stays ? class_of_resident : class_of, grid},
-                                  err);
+    /* Set on measurements/validation/simulator_h100_setup.csv. The wgmma kernel takes all of a compute unit's
+     * registers, so no other can start beside it. */
+    const bool fills_units =
+        self->schedule.pass != WC_WINOGRAD_BACKWARD_WEIGHT && self->schedule.config.wgmma;
+    const wc_bookkeeping bookkeeping = {.at_start = fills_units ? 250 : 100, .at_store = 8};
+    return wc_gpu_simulate_kernel(
+        &self->run,
+        &(wc_recorded_launch){kernel, grid, params, registers_of(self, kernel), &self->arena, !fills_units,
+                              stays ? class_of_resident : class_of, grid, bookkeeping},
+        err);
 }
 
 static wc_status layer_of(const wc_problem *problem, wc_winograd_layer *layer, wc_error *err)

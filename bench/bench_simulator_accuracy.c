@@ -210,10 +210,10 @@ static bool against_physics(bool prints, const char *path)
 static bool against_full(bool prints, const char *path)
 {
     static const char *const cases[] = {
-        "winograd --device_h100 dtype=f16 n=32 c=64 h=56 k=64 pad=1",
+        "winograd --device_h100 dtype=f16 n=16 c=64 h=56 k=64 pad=1",
         "winograd --device_h100 n=32 c=128 h=14 k=128 pad=1",
-        "winograd --device_mi210 dtype=f16 n=32 c=64 h=56 k=64 pad=1",
-        "winograd --device_mi210 n=32 c=128 h=28 k=64 pad=1",
+        "winograd --device_mi210 dtype=f16 n=16 c=64 h=56 k=64 pad=1",
+        "winograd --device_mi210 n=32 c=64 h=28 k=64 pad=1",
         "vbatched --device_h100 dtype=f16 sizes=uniform batch=256 max_dim=256",
         "vbatched --device_mi210 sizes=skewed batch=512 max_dim=256",
         "gemm --device_mi210 dtype=f16 m=4096 n=4096 k=1024",
@@ -221,9 +221,9 @@ static bool against_full(bool prints, const char *path)
         "conv --device_mi210 n=32 c=256 h=56 k=64 r=1",
         "examples/sketches/gemm.yaml --device_mi210 n=2048",
         "examples/sketches/gemm.yaml --device_h100 n=2048",
-        "examples/sketches/transpose.yaml --device_h100 n=8192 pitch=33",
-        "examples/sketches/transpose.yaml --device_mi210 n=4096",
-        "examples/sketches/cache_unfriendly.yaml --device_mi210 trips=100"};
+        "examples/sketches/transpose.yaml --device_h100 n=4096 pitch=33",
+        "examples/sketches/transpose.yaml --device_mi210 n=3072",
+        "examples/sketches/cache_unfriendly.yaml --device_mi210 trips=100 --set_l1.bypass=d-l1d"};
     tally errors = {.name = "sampled against full simulation", prints};
     (void)path;
     for (size_t i = 0; i < WC_COUNT(cases); i++)

@@ -97,7 +97,8 @@ static void add_vector(wc_program *program, int wave, double instructions, doubl
 
 static double vector_interval(const wc_microarchitecture *micro)
 {
-    return fmax(micro->cu.vector_cycles, fmax(micro->cu.issue_cycles, micro->code.vector_cycles));
+    return fmax(micro->cu.vector_cycles,
+                micro->code.vector_cycles > 0 ? micro->code.vector_cycles : micro->cu.issue_cycles);
 }
 
 void wc_program_vector(wc_program *program, int wave, double instructions)

@@ -6,6 +6,7 @@
 
 #include "kernels/executor/executor.h"
 
+enum { DEPENDENT_CYCLES = 4 };
 enum { PROBED_ACCESSES = 4, COMMIT_GROUPS = 16, RECENT = WC_MOST_OUTSTANDING };
 #define TF32_BITS 0xffffe000U
 
@@ -149,6 +150,15 @@ static void commit_or_wait(recorder *state, const wc_wave_event *event)
                         issued - groups->issued[(groups->count - 1 - pending) % COMMIT_GROUPS]);
 }
 
+/* Each such instruction needs the one before it, so a wave runs them slower than its other arithmetic. */
+static void add_bookkeeping(wc_program *program, int wave, double instructions)
+{
+    const wc_microarchitecture *micro = &program->machine->micro;
+    wc_program_vector(program, wave, instructions);
+    if (micro->code.vector_cycles > 0)
+        wc_program_delay(program, wave, instructions * (DEPENDENT_CYCLES - micro->code.vector_cycles));
+}
+
 static void take_event(void *context, const wc_wave_event *event)
 {
     recorder *state = context;
@@ -166,6 +176,7 @@ static void take_event(void *context, const wc_wave_event *event)
         break;
     case WC_EVENT_GLOBAL_STORE:
     case WC_EVENT_GLOBAL_ATOMIC:
+        add_bookkeeping(program, event->wave, state->launch->bookkeeping.at_store);
         add_global(state, event, WC_OP_STORE, event->kind == WC_EVENT_GLOBAL_ATOMIC ? WC_OP_IS_ATOMIC : 0);
         break;
     case WC_EVENT_COPY: /* the widest form is the one that goes around L1 */
@@ -189,6 +200,7 @@ static void take_event(void *context, const wc_wave_event *event)
     case WC_EVENT_BARRIER:
         wc_program_barrier(program, event->wave, event->site);
         wc_program_precede(program, event->wave, 0, program->machine->micro.code.branch_cycles);
+        add_bookkeeping(program, event->wave, state->launch->bookkeeping.at_barrier);
         break;
     default:
         break;
@@ -210,6 +222,8 @@ static wc_status build(void *context, int64_t group, wc_program *program, wc_err
     state->program = program;
     state->global_accesses = 0;
     memset(state->waves, 0, (size_t)program->wave_count * sizeof *state->waves);
+    for (int wave = 0; wave < program->wave_count; wave++)
+        add_bookkeeping(program, wave, state->launch->bookkeeping.at_start);
     const wc_status status = wc_executor_run_group(state->executor, group);
     for (int wave = 0; !status && !program->is_probe && wave < program->wave_count; wave++)
         if (!wc_infer_dependencies(&program->waves[wave]))

@@ -7,6 +7,11 @@
 #include "sim/gpu/arena.h"
 #include "sim/gpu/gpu.h"
 
+/* Instructions of index arithmetic and branching that a kernel's source does not declare. */
+typedef struct {
+    double at_start, at_barrier, at_store;
+} wc_bookkeeping;
+
 typedef struct {
     const wc_kernel *kernel;
     const int *grid; /* of three */
@@ -17,6 +22,7 @@ typedef struct {
     /* Optional, as in wc_workload. Without it, every sampled workgroup is recorded. */
     uint64_t (*class_of)(const void *context, int64_t group);
     const void *context;
+    wc_bookkeeping bookkeeping;
 } wc_recorded_launch;
 
 wc_status wc_gpu_simulate_kernel(wc_gpu_run *run, const wc_recorded_launch *launch, wc_error *err);
