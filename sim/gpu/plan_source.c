@@ -82,8 +82,8 @@ static void compute(const builder *at, int64_t trip)
         wc_program_vector_flops(at->program, at->wave, dtype, source->vector_flops / slices,
                                 source->matrix_flops > 0 ? P(vector_efficiency) : P(issue_efficiency));
         if (source->matrix_flops > 0)
-            wc_program_matrix(at->program, at->wave, dtype, source->matrix_flops / slices, 0,
-                              P(issue_efficiency));
+            wc_program_matrix(at->program, at->wave, dtype, source->matrix_flops / slices, 0, P(issue_efficiency));
+        wc_program_delay(at->program, at->wave, source->trip_delay / slices);
     }
 }
 
@@ -100,7 +100,6 @@ static void build_wave(const builder *at)
             wc_program_wait(program, at->wave, WC_COUNTER_COPY, *copies - fetched_by[trip % source->depth]);
             if (source->lds_cycles > 0)
                 wc_program_barrier(program, at->wave, (wc_site){"trip", 0});
-            wc_program_delay(program, at->wave, source->trip_delay);
         }
         if (trip + source->depth < trips)
             fetch(at, trip + source->depth);
@@ -164,7 +163,7 @@ static double describe_grid(const wc_gpu_run *run, plan_source *source, wc_workl
                                               hardware->cu.simds / peak / SLICE_CYCLES),
                                         1),
                                    MOST_SLICES);
-    source->depth = (int64_t)fmin(fmax(round(launch->prefetch_depth), 1), WC_MOST_OUTSTANDING);
+    source->depth = (int64_t)fmin(fmax(round(launch->prefetch_depth / P(latency_cost)), 1), WC_MOST_OUTSTANDING);
     source->trip_delay = P(trip_cycles) * narrow_cost;
 
     const double vector_ops = source->vector_flops * hardware->cu.simds /
@@ -206,6 +205,7 @@ static wc_status simulate_launch(wc_gpu_run *run, const wc_launch *launch, const
     library.micro.memory.efficiency = launch->is_pass ? P(pass_efficiency) : P(memory_efficiency);
     library.micro.l2.efficiency = launch->is_pass ? P(pass_efficiency) : 1;
     library.micro.memory.turnaround = 0;
+    library.micro.l1.fill_bytes_per_cycle = machine->hardware->l1.bytes_per_cycle / (1 + P(misalignment_cost) * launch->misalignment);
     run->machine = &library;
     workload.stretch = factor;
     workload.extra_launch_us = launch->is_pass ? P(pass_us) : launch->split_k > 1 ? P(split_us) : 0;
