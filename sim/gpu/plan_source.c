@@ -82,7 +82,8 @@ static void compute(const builder *at, int64_t trip)
         wc_program_vector_flops(at->program, at->wave, dtype, source->vector_flops / slices,
                                 source->matrix_flops > 0 ? P(vector_efficiency) : P(issue_efficiency));
         if (source->matrix_flops > 0)
-            wc_program_matrix(at->program, at->wave, dtype, source->matrix_flops / slices, 0, P(issue_efficiency));
+            wc_program_matrix(at->program, at->wave, dtype, source->matrix_flops / slices, 0,
+                              P(issue_efficiency));
         wc_program_delay(at->program, at->wave, source->trip_delay / slices);
     }
 }
@@ -150,34 +151,37 @@ static double describe_grid(const wc_gpu_run *run, plan_source *source, wc_workl
     const double waves = ceil(launch->waves), access_bytes = waves * run->machine->wave_size * LANE_BYTES;
     const double narrow_cost = 1 + P(misalignment_cost) * launch->misalignment;
     const double store_bytes = fmin(launch->store_bytes, launch->memory_bytes / launch->workgroups);
-    const double loads = launch->trip.load_bytes * P(l2_cost) / access_bytes;
+    const double straddle_cost = 1 + P(straddle_cost) * launch->straddle;
+    const double loads = launch->trip.load_bytes * straddle_cost * P(l2_cost) / access_bytes;
+    const double all_trips = fmax(1, launch->trips + (launch->has_tail ? P(tail_trips) : 0));
     const double peak = wc_flops_per_cycle(hardware, launch->dtype);
     source->matrix_flops = launch->trip.matrix_flops / waves;
     source->vector_flops = launch->trip.vector_flops / waves;
     source->lds_cycles = launch->trip.lds_bytes * launch->conflict_degree * P(lds_cost) /
                          (WC_BANK_BYTES * hardware->lds.banks * waves);
     source->fresh_loads =
-        fmax(launch->memory_bytes / launch->workgroups - store_bytes, 0) / launch->trips / access_bytes;
+        fmax(launch->memory_bytes / launch->workgroups - store_bytes, 0) / all_trips / access_bytes;
     source->shared_loads = fmax(loads - source->fresh_loads, 0);
     source->slices = (int64_t)fmin(fmax(round(fmax(source->matrix_flops, source->vector_flops) *
                                               hardware->cu.simds / peak / SLICE_CYCLES),
                                         1),
                                    MOST_SLICES);
-    source->depth = (int64_t)fmin(fmax(round(launch->prefetch_depth / P(latency_cost)), 1), WC_MOST_OUTSTANDING);
+    source->depth =
+        (int64_t)fmin(fmax(round(launch->prefetch_depth / P(latency_cost)), 1), WC_MOST_OUTSTANDING);
     source->trip_delay = P(trip_cycles) * narrow_cost;
 
     const double vector_ops = source->vector_flops * hardware->cu.simds /
                               fmax(hardware->vector_flops_per_cycle[WC_F32], 1) / SLICE_CYCLES;
     const double trip_ops = waves * (3 * (double)source->slices + vector_ops + 8 * loads + 2);
     const double trips =
-        fmax(1, run->is_full ? round(launch->trips)
-                             : fmin(round(launch->trips), fmax(16, floor(GROUP_BUDGET / trip_ops))));
-    const double factor = fmax(1, round(launch->trips)) / trips;
+        fmax(1, run->is_full ? round(all_trips)
+                             : fmin(round(all_trips), fmax(16, floor(GROUP_BUDGET / trip_ops))));
+    const double factor = round(all_trips) / trips;
     source->trips = (int64_t)trips;
-    source->start_delay = P(workgroup_cycles) / factor;
+    source->start_delay = (P(workgroup_cycles) + (launch->has_edge ? P(edge_cycles) : 0)) / factor;
     source->stores = launch->store_bytes / access_bytes / factor;
     source->fresh_stores = store_bytes / access_bytes / factor;
-    source->store_delay = access_bytes / P(store_bytes_per_cycle);
+    source->store_delay = access_bytes * straddle_cost / P(store_bytes_per_cycle);
     workload->groups = (int64_t)ceil(launch->workgroups);
     workload->waves = (int)waves;
     workload->registers = launch->registers;
@@ -205,7 +209,8 @@ static wc_status simulate_launch(wc_gpu_run *run, const wc_launch *launch, const
     library.micro.memory.efficiency = launch->is_pass ? P(pass_efficiency) : P(memory_efficiency);
     library.micro.l2.efficiency = launch->is_pass ? P(pass_efficiency) : 1;
     library.micro.memory.turnaround = 0;
-    library.micro.l1.fill_bytes_per_cycle = machine->hardware->l1.bytes_per_cycle / (1 + P(misalignment_cost) * launch->misalignment);
+    library.micro.l1.fill_bytes_per_cycle =
+        machine->hardware->l1.bytes_per_cycle / (1 + P(misalignment_cost) * launch->misalignment);
     run->machine = &library;
     workload.stretch = factor;
     workload.extra_launch_us = launch->is_pass ? P(pass_us) : launch->split_k > 1 ? P(split_us) : 0;
