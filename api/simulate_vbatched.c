@@ -65,7 +65,7 @@ static wc_status place_operands(state *self, wc_error *err)
     return WC_OK;
 }
 
-/* Set on measurements/validation/simulator_h100_setup.csv. Larger tiles have more to set up and to branch on.
+/* Set on measurements/setup/simulator_h100.csv. Larger tiles have more to set up and to branch on.
  */
 static wc_bookkeeping bookkeeping_of(wc_vbatched_family family)
 {

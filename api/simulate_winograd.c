@@ -43,7 +43,7 @@ static wc_status launch(void *context, const wc_kernel *kernel, const int grid[3
 {
     state *self = context;
     const bool stays = grid[1] == 1 && grid[0] <= self->run.machine->hardware->compute_units;
-    /* Set on measurements/validation/simulator_h100_setup.csv. The wgmma kernel takes all of a compute unit's
+    /* Set on measurements/setup/simulator_h100.csv. The wgmma kernel takes all of a compute unit's
      * registers, so no other can start beside it. */
     const bool fills_units =
         self->schedule.pass != WC_WINOGRAD_BACKWARD_WEIGHT && self->schedule.config.wgmma;

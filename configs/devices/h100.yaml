@@ -51,8 +51,8 @@ l1.with_lds_kb: 256
 l1.sector_bytes: 32
 l1.hit_bytes_per_cycle: 128
 l1.outstanding_misses: 1024
-l1.store_cycles: {value: 300, source: set on measurements/validation/simulator_h100_setup.csv}
-lds.copy_cost: {value: 1.5, source: set on measurements/validation/simulator_h100_setup.csv}
+l1.store_cycles: {value: 300, source: set on measurements/setup/simulator_h100.csv}
+lds.copy_cost: {value: 1.5, source: set on measurements/setup/simulator_h100.csv}
 cu.barrier_cycles: {value: 27, source: measured by wavecast-measure bench micro}
 cu.dispatch_cycles: {value: 1.18, source: measured by wavecast-measure bench micro}
 lds.latency_cycles: {value: 23, source: measured by wavecast-measure bench micro}
@@ -66,4 +66,4 @@ far.latency_cycles: {value: 540, source: measured by wavecast-measure bench micr
 memory.efficiency: {value: 0.95, source: measured by wavecast-measure bench micro}
 memory.turnaround: {value: 0.2, source: measured by wavecast-measure bench micro}
 early_start_us: {value: 0.7, source: "measured: the batched GEMM with and without it"}
-code: {vector_cycles: 1.6, access_instructions: 1.5, branch_cycles: 40, source: set on measurements/validation/simulator_h100_setup.csv}
+code: {vector_cycles: 1.6, access_instructions: 1.5, branch_cycles: 40, source: set on measurements/setup/simulator_h100.csv}
