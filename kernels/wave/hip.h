@@ -4,6 +4,13 @@
 
 #include "kernels/wave/gpu_memory.h"
 
+/* min_groups is chosen for 512 registers a lane. Targets with 256 get half as many waves, not spills. */
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#define WC_WAVES_PER_SIMD(threads) (((threads) + 255) / 256)
+#else
+#define WC_WAVES_PER_SIMD(threads) (((threads) + 511) / 512)
+#endif
+
 /* Compiler built-ins throughout: threadIdx and __syncthreads need device libraries that match the compiler.
  */
 namespace
@@ -11,7 +18,7 @@ namespace
 
 template <typename Kernel>
 __global__ __attribute__((amdgpu_flat_work_group_size(Kernel::threads, Kernel::threads),
-                          amdgpu_waves_per_eu((Kernel::min_groups * Kernel::threads + 255) / 256))) void
+                          amdgpu_waves_per_eu(WC_WAVES_PER_SIMD(Kernel::min_groups *Kernel::threads)))) void
 wc_entry(const typename Kernel::params params)
 {
     Kernel::run(params);
