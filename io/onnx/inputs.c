@@ -32,7 +32,7 @@ static const char *axis_name(const Onnx__TensorShapeProto__Dimension *axis)
 static int64_t listed_size(const char *axes, const char *name)
 {
     const size_t length = strlen(name);
-    for (const char *at = axes; at && length; at = strchr(at, ','), at += at != NULL) {
+    for (const char *at = axes; at && length; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
         char number[WC_NUMBER_BYTES];
         int64_t size = 0;
         if (strncmp(at, name, length) != 0 || at[length] != ':')

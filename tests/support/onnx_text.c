@@ -41,7 +41,7 @@ static void put_string(wc_text *message, unsigned field, const char *text)
 
 static void put_names(wc_text *message, unsigned field, const char *list)
 {
-    for (const char *at = list; at && *list != '-'; at = strchr(at, ','), at += at != NULL)
+    for (const char *at = list; at && *list != '-'; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
         wc_wire_bytes(message, field, at, strcspn(at, ","));
 }
 
