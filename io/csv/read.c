@@ -139,7 +139,7 @@ static bool is_units_row(const csv_state *state)
             continue;
         const char *unit = wc_after_prefix(state->table->columns[state->columns[i]].name, "time_");
         const wc_csv_name given = wc_csv_name_of(cell);
-        if (given.letters[0] && !(unit && wc_csv_name_is(&given, unit)))
+        if (cell.text[0] == '#' || (given.letters[0] && !(unit && wc_csv_name_is(&given, unit))))
             return false;
         unit_count++;
     }

@@ -139,10 +139,29 @@ wc_status wc_csv_close(wc_csv *csv, wc_error *err)
     return csv->fault.status;
 }
 
+/* What a spreadsheet writes for a failed formula, in any language, or for a number wider than its column. */
+static bool is_spreadsheet_error(wc_span cell)
+{
+    static const char *const unavailable[] = {"#N/A", "#NV", "#N/D", "#N/B"};
+    if (cell.length < 3 || cell.text[0] != '#')
+        return false;
+    for (size_t i = 0; i < WC_COUNT(unavailable); i++)
+        if (cell.length == strlen(unavailable[i]) && memcmp(cell.text, unavailable[i], cell.length) == 0)
+            return true;
+    size_t hashes = 0;
+    for (size_t i = 0; i < cell.length; i++) {
+        if (cell.text[i] == ' ' || islower((unsigned char)cell.text[i]))
+            return false;
+        hashes += cell.text[i] == '#';
+    }
+    const char last = cell.text[cell.length - 1];
+    return hashes == cell.length || last == '!' || last == '?';
+}
+
 bool wc_csv_is_remark(const wc_csv *csv)
 {
     const wc_span first = csv->cells[0];
-    if (!first.length)
+    if (!first.length || (csv->count > 1 && is_spreadsheet_error(first)))
         return false;
     if (first.text[0] == '#' || (first.text[0] == '`' && csv->count == 1))
         return true;

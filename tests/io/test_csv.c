@@ -49,6 +49,19 @@ static void any_mix_of_habits_gives_the_same_rows(void)
     }
 }
 
+static void a_spreadsheets_error_is_no_comment(void)
+{
+    static const char *const errors[] = {"#REF!", "#N/A", "#DIV/0!", "#NAME?", "#BEZUG!", "#####"};
+    for (size_t i = 0; i < WC_COUNT(errors); i++) {
+        char text[64], message[64];
+        snprintf(text, sizeof text, "m,n,k\n8,8,8\n%s,8,8\n", errors[i]);
+        snprintf(message, sizeof message, "sheet.csv:3: m is '%s'", errors[i]);
+        CHECK_REFUSED(message, "predict %s --device h100", wc_test_file("sheet.csv", text));
+    }
+    read_text("m,n,k\n#64,8,8\n# 32,8,8\n#####\n#TODO!\n# sizes, more, later!\n1,2,3\n");
+    CHECK_ROWS("m n k", "1 2 3");
+}
+
 static void other_columns_pass_through(void)
 {
     read_text("m;n;k;Price-EUR;Command\n1;2;3;1,50;MIOpenDriver conv -n 1\n");
@@ -124,7 +137,7 @@ static void a_large_file_may_end_on_a_page_boundary(void)
 }
 
 WC_TEST_MAIN(WC_TEST(a_spreadsheets_file_gives_the_clean_values),
-             WC_TEST(any_mix_of_habits_gives_the_same_rows), WC_TEST(other_columns_pass_through),
+             WC_TEST(any_mix_of_habits_gives_the_same_rows), WC_TEST(a_spreadsheets_error_is_no_comment), WC_TEST(other_columns_pass_through),
              WC_TEST(numbers_that_read_both_ways_need_evidence),
              WC_TEST(broken_files_are_refused_with_the_cause),
              WC_TEST(a_large_file_may_end_on_a_page_boundary))
