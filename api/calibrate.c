@@ -148,9 +148,12 @@ static wc_status open_device(calibration_run *run, const wc_table *const *files,
 wc_status wc_calibrate(const wc_table *const *files, size_t file_count, const wc_options *options,
                        wc_table **result, wc_error *err)
 {
+    const char *path = wc_options_get(options, "output");
+    for (size_t i = 0; path && i < file_count; i++)
+        if (wc_output_spares(path, files[i]->source, err))
+            return WC_ERR_INPUT;
     if (wc_options_get(options, "cluster") || (file_count && wc_is_hpl_table(files[0])))
         return wc_calibrate_cluster(files, file_count, options, result, err);
-    const char *path = wc_options_get(options, "output");
     if (!file_count || !path)
         return wc_fail(err, WC_ERR_INPUT, "calibrate needs %s",
                        file_count ? "-o OUT.yaml, the file to write" : "--from FILE, the measured rows");

@@ -185,6 +185,8 @@ wc_status wc_device_from(const char *path, const wc_options *options, wc_table *
     const char *output = wc_options_get(options, "output");
     if (!output)
         return wc_fail(err, WC_ERR_INPUT, "--from needs the name of the device file to write: -o OUT.yaml");
+    if (wc_output_spares(output, path, err))
+        return WC_ERR_INPUT;
     wc_table *agents = NULL, *report = wc_table_new("");
     wc_status status = wc_table_check(report, err);
     if (!status)

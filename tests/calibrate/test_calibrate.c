@@ -121,6 +121,17 @@ static void a_failed_run_leaves_the_old_file(void)
     wc_text_free(&kept);
 }
 
+static void the_output_never_replaces_the_measurements(void)
+{
+    const char *text = "m,n,k,time_us\n8,8,8,2\n", *rows = wc_test_file("only.csv", text);
+    CHECK_REFUSED("would replace the input", "calibrate --device h100 --from %s -o %s", rows,
+                  wc_test_file("./only.csv", NULL));
+    CHECK_REFUSED("would replace the input", "devices --from %s -o %s", rows, rows);
+    wc_text kept = content_of(rows);
+    CU_ASSERT_STRING_EQUAL(wc_text_string(&kept), text);
+    wc_text_free(&kept);
+}
+
 static void a_single_row_gives_a_wide_interval(void)
 {
     const char *out = wc_test_file("one.yaml", NULL);
@@ -136,4 +147,5 @@ static void a_single_row_gives_a_wide_interval(void)
 WC_TEST_MAIN(WC_TEST(trees_learn_a_step_and_shrug_off_outliers),
              WC_TEST(a_fresh_fit_predicts_unseen_rows_and_reports_the_odd_one),
              WC_TEST(a_derived_device_gains_from_its_own_rows_and_keeps_the_rest),
-             WC_TEST(a_failed_run_leaves_the_old_file), WC_TEST(a_single_row_gives_a_wide_interval))
+             WC_TEST(the_output_never_replaces_the_measurements), WC_TEST(a_failed_run_leaves_the_old_file),
+             WC_TEST(a_single_row_gives_a_wide_interval))
