@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "api/measured_card.h"
 #include "api/row_estimator.h"
@@ -18,6 +19,7 @@ typedef struct {
     const wc_options *options;
     const wc_reporter *reporter;
     wc_device *device;
+    const char *named_device; /* the first that a row names */
     sample_list samples[WC_KIND_COUNT];
     wc_kind_result results[WC_KIND_COUNT];
 } calibration_run;
@@ -50,12 +52,15 @@ static wc_status add_file(calibration_run *run, const wc_table *file, wc_error *
     wc_status status = wc_problem_rows_open(file, run->options, &rows, err);
     const size_t device_column = wc_table_find_column(file, "device");
     size_t untimed = 0, unrunnable = 0;
-    bool is_mixed = false;
+    const char *other_device = NULL;
     for (size_t row = 0; !status && row < file->row_count; row++) {
         double time_us = NAN;
         status = wc_problem_rows_time_us(&rows, row, &time_us, err);
-        is_mixed |=
-            strcmp(wc_table_cell(file, row, device_column), wc_table_cell(file, 0, device_column)) != 0;
+        const char *named = wc_table_cell(file, row, device_column);
+        if (named[0] && !run->named_device)
+            run->named_device = named;
+        if (named[0] && strcasecmp(named, run->named_device) != 0)
+            other_device = named;
         if (status || isnan(time_us)) /* a microbenchmark has a value instead */
             untimed += strcmp(wc_table_cell(file, row, rows.kind_column), "micro") != 0;
         else
@@ -68,10 +73,10 @@ static wc_status add_file(calibration_run *run, const wc_table *file, wc_error *
         wc_report(run->reporter, WC_WARNING,
                   "%s: %zu rows are left out, because %s has no kernel for their type or algorithm",
                   file->source, unrunnable, run->device->hardware.name);
-    if (!status && is_mixed)
+    if (!status && other_device)
         wc_report(run->reporter, WC_WARNING,
-                  "%s: the rows name several devices, and all are taken to be from %s", file->source,
-                  run->device->hardware.name);
+                  "%s: the rows name several devices (%.60s, %.60s), and all are taken to be from %s",
+                  file->source, run->named_device, other_device, run->device->hardware.name);
     return status;
 }
 
@@ -134,6 +139,8 @@ static wc_status open_device(calibration_run *run, const wc_table *const *files,
     const char *name = wc_options_get(run->options, "device");
     if (!name)
         name = wc_table_get(files[0], 0, "device");
+    if (!name[0] && wc_options_field(run->options, "device"))
+        name = wc_options_field(run->options, "device");
     if (!name[0])
         return wc_fail(err, WC_ERR_INPUT,
                        "no device is named: give --device, a preset or a file to start from");

@@ -132,6 +132,15 @@ static void the_output_never_replaces_the_measurements(void)
     wc_text_free(&kept);
 }
 
+static void files_of_different_devices_get_a_warning(void)
+{
+    const wc_test_run run = wc_test_wavecast("calibrate --fresh --from %s %s -o %s",
+                                             wc_test_file("a.csv", "device,m,n,k,time_us\nmi210,8,8,8,9\n"),
+                                             wc_test_file("b.csv", "device,m,n,k,time_us\nh100,8,8,8,2\n"),
+                                             wc_test_file("mixed.yaml", NULL));
+    CHECK_CONTAINS(run.err, "b.csv: the rows name several devices (mi210, h100)");
+}
+
 static void a_single_row_gives_a_wide_interval(void)
 {
     const char *out = wc_test_file("one.yaml", NULL);
@@ -147,5 +156,6 @@ static void a_single_row_gives_a_wide_interval(void)
 WC_TEST_MAIN(WC_TEST(trees_learn_a_step_and_shrug_off_outliers),
              WC_TEST(a_fresh_fit_predicts_unseen_rows_and_reports_the_odd_one),
              WC_TEST(a_derived_device_gains_from_its_own_rows_and_keeps_the_rest),
-             WC_TEST(the_output_never_replaces_the_measurements), WC_TEST(a_failed_run_leaves_the_old_file),
+             WC_TEST(the_output_never_replaces_the_measurements),
+             WC_TEST(files_of_different_devices_get_a_warning), WC_TEST(a_failed_run_leaves_the_old_file),
              WC_TEST(a_single_row_gives_a_wide_interval))
