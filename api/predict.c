@@ -65,6 +65,19 @@ static void add_columns(prediction *out, const wc_problem_rows *rows)
     }
 }
 
+/* The input may have notes of its own, and the flag of an earlier prediction on another device. */
+static void put_note(prediction *out, size_t row, bool is_over_memory)
+{
+    const char *note = wc_table_cell(out->table, row, out->columns[NOTE]);
+    const char *flag = strstr(note, "over_memory");
+    if (is_over_memory && !flag)
+        wc_table_printf(out->table, row, "note", "%s%sover_memory", note, note[0] ? "; " : "");
+    else if (!is_over_memory && flag == note && strcmp(flag, "over_memory") == 0)
+        put_text(out, row, NOTE, "");
+    else if (!is_over_memory && flag && flag - note >= 2 && strcmp(flag - 2, "; over_memory") == 0)
+        wc_table_set_cell(out->table, row, out->columns[NOTE], note, (size_t)(flag - 2 - note));
+}
+
 static void put_row(prediction *out, size_t row, const wc_row_estimate *answer)
 {
     const wc_estimate *estimate = &answer->estimate;
@@ -82,13 +95,8 @@ static void put_row(prediction *out, size_t row, const wc_row_estimate *answer)
         if (estimate->unconfirmed >> i & 1)
             wc_list_append(paths, sizeof paths, " ", answer->device->doubts[i].setting->path);
     put_text(out, row, UNCONFIRMED, paths);
-    if (!estimate->is_over_memory)
-        return;
-    /* The input may have notes of its own. */
-    const char *note = wc_table_cell(out->table, row, out->columns[NOTE]);
-    if (!strstr(note, "over_memory"))
-        wc_table_printf(out->table, row, "note", "%s%sover_memory", note, note[0] ? "; " : "");
-    if (!out->over_memory_count++)
+    put_note(out, row, estimate->is_over_memory);
+    if (estimate->is_over_memory && !out->over_memory_count++)
         out->first_over_memory = row;
 }
 

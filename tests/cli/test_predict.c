@@ -116,6 +116,17 @@ static void doubts_and_limits_are_named(void)
                    "'stirde' is not a field and is only passed through; did you mean 'stride'?");
 }
 
+static void an_earlier_flag_does_not_outlive_its_device(void)
+{
+    const char *path = wc_test_file("again.csv", "m,n,k,note\n150000,150000,64,over_memory\n"
+                                                 "150000,150000,64,mine; over_memory\n");
+    const wc_table *roomy = wc_test_rows("predict %s --device mi300x", path);
+    CU_ASSERT_STRING_EQUAL(wc_table_get(roomy, 0, "note"), "");
+    CU_ASSERT_STRING_EQUAL(wc_table_get(roomy, 1, "note"), "mine");
+    CU_ASSERT_STRING_EQUAL(wc_table_get(wc_test_rows("predict %s --device mi210", path), 1, "note"),
+                           "mine; over_memory");
+}
+
 static void explain_shows_plan_terms_and_advice(void)
 {
     const wc_test_run run =
@@ -187,5 +198,5 @@ WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(an_extending_file
              WC_TEST(a_what_if_moves_by_physics_alone), WC_TEST(bottlenecks_are_the_expected_ones),
              WC_TEST(shorthands_set_every_axis_that_exists), WC_TEST(files_keep_their_rows_and_columns),
              WC_TEST(doubts_and_limits_are_named), WC_TEST(explain_shows_plan_terms_and_advice),
-             WC_TEST(bad_input_names_its_cause), WC_TEST(bad_device_files_name_their_line),
-             WC_TEST(validate_measures_the_error_and_draws_it))
+             WC_TEST(an_earlier_flag_does_not_outlive_its_device), WC_TEST(bad_input_names_its_cause),
+             WC_TEST(bad_device_files_name_their_line), WC_TEST(validate_measures_the_error_and_draws_it))
