@@ -161,7 +161,11 @@ static void rank_effects(const wc_sweep_plan *plan, const wc_table *points, effe
 
 static const char *validation_of(const wc_sweep_plan *plan, const char *path)
 {
-    return wc_knob_validation(path, wc_is_hpl_workload(plan->rows), plan->is_simulated);
+    const bool is_hpl = wc_is_hpl_workload(plan->rows);
+    /* What was checked on a GPU says nothing of another class's model. */
+    if (!is_hpl && plan->platform.device && plan->platform.device->class->estimate)
+        return NULL;
+    return wc_knob_validation(path, is_hpl, plan->is_simulated);
 }
 
 static void put_effect(const wc_sweep_plan *plan, wc_table *table, const effect *found)

@@ -111,7 +111,15 @@ static void bad_requests_are_refused(void)
                   wc_test_file("mixed.csv", "m,n,k,trans_a\n4,4,4,N\n4,4,4,T\n"));
 }
 
-WC_TEST_MAIN(WC_TEST(each_algorithm_wins_somewhere), WC_TEST(each_technique_pays_and_predict_agrees),
+static void a_sweep_claims_no_validation_that_a_gpu_earned(void)
+{
+    const wc_test_run run = wc_test_wavecast("sweep %s --device ft-m7032 --vary memory.bandwidth_gb_s=40,80",
+                                             wc_test_file("one.csv", "m,n,k\n64,64,64\n"));
+    CHECK_CONTAINS(run.err, "the model's alone: memory.bandwidth_gb_s");
+}
+
+WC_TEST_MAIN(WC_TEST(a_sweep_claims_no_validation_that_a_gpu_earned), WC_TEST(each_algorithm_wins_somewhere),
+             WC_TEST(each_technique_pays_and_predict_agrees),
              WC_TEST(a_convolution_costs_its_gemm_and_a_pass), WC_TEST(dynamic_scheduling_removes_the_tail),
              WC_TEST(small_matrices_from_memory_are_bound_by_it), WC_TEST(a_large_matrix_is_checked_cut_down),
              WC_TEST(bad_requests_are_refused))
