@@ -46,11 +46,23 @@ static const wc_kind *likeliest_kind(const wc_problem_rows *rows, size_t row)
     return wc_kinds[best];
 }
 
+/* Other tools' words for a field whose default would otherwise apply unnoticed. */
+static bool is_synonym(const char *column, const char *field)
+{
+    static const char *const synonyms[][2] = {
+        {"precision", "dtype"},    {"data_type", "dtype"},      {"datatype", "dtype"}, {"data type", "dtype"},
+        {"data_format", "layout"}, {"memory_format", "layout"}, {"algo", "algorithm"}};
+    for (size_t i = 0; i < WC_COUNT(synonyms); i++)
+        if (strcasecmp(column, synonyms[i][0]) == 0 && strcmp(field, synonyms[i][1]) == 0)
+            return true;
+    return false;
+}
+
 static bool looks_like(const char *column, const char *field)
 {
     const size_t length = strlen(field);
     const size_t allowed = length >= 6 ? 2 : length >= 3 ? 1 : 0;
-    return wc_edit_distance(column, field) <= allowed ||
+    return wc_edit_distance(column, field) <= allowed || is_synonym(column, field) ||
            (length >= 3 && strncasecmp(column, field, length) == 0);
 }
 

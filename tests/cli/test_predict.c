@@ -114,6 +114,8 @@ static void doubts_and_limits_are_named(void)
     const char *path = wc_test_file("typo.csv", "n,c,h,k,r,stirde\n1,8,8,8,1,2\n");
     CHECK_CONTAINS(wc_test_wavecast("predict %s --device h100", path).err,
                    "'stirde' is not a field and is only passed through; did you mean 'stride'?");
+    path = wc_test_file("synonym.csv", "m,n,k,Precision\n8,8,8,f16\n");
+    CHECK_CONTAINS(wc_test_wavecast("predict %s --device h100", path).err, "did you mean 'dtype'?");
 }
 
 static void an_earlier_flag_does_not_outlive_its_device(void)
