@@ -122,6 +122,6 @@ static bool agree_in(const wc_key *key, const wc_hardware *left, const wc_hardwa
 
 bool wc_hardware_equal(const wc_hardware *left, const wc_hardware *right)
 {
-    return left->vendor == right->vendor && agree_in(wc_common_schema, left, right) &&
-           agree_in(wc_gpu_schema, left, right);
+    return left->vendor == right->vendor && strcmp(left->arch, right->arch) == 0 &&
+           agree_in(wc_common_schema, left, right) && agree_in(wc_gpu_schema, left, right);
 }

@@ -34,6 +34,13 @@ static void evidence_says_what_was_measured(void)
     }
 }
 
+static void another_arch_was_not_measured(void)
+{
+    CU_ASSERT_STRING_EQUAL(
+        wc_table_get(wc_test_rows(GEMM "--device mi210 dtype=f16 --set arch=gfx942"), 0, "evidence"),
+        "derived");
+}
+
 static void an_extending_file_predicts_as_the_same_set(void)
 {
     const char *path =
@@ -200,5 +207,6 @@ WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(an_extending_file
              WC_TEST(a_what_if_moves_by_physics_alone), WC_TEST(bottlenecks_are_the_expected_ones),
              WC_TEST(shorthands_set_every_axis_that_exists), WC_TEST(files_keep_their_rows_and_columns),
              WC_TEST(doubts_and_limits_are_named), WC_TEST(explain_shows_plan_terms_and_advice),
-             WC_TEST(an_earlier_flag_does_not_outlive_its_device), WC_TEST(bad_input_names_its_cause),
-             WC_TEST(bad_device_files_name_their_line), WC_TEST(validate_measures_the_error_and_draws_it))
+             WC_TEST(an_earlier_flag_does_not_outlive_its_device), WC_TEST(another_arch_was_not_measured),
+             WC_TEST(bad_input_names_its_cause), WC_TEST(bad_device_files_name_their_line),
+             WC_TEST(validate_measures_the_error_and_draws_it))
