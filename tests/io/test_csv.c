@@ -137,7 +137,7 @@ static void a_large_file_may_end_on_a_page_boundary(void)
 }
 
 WC_TEST_MAIN(WC_TEST(a_spreadsheets_file_gives_the_clean_values),
-             WC_TEST(any_mix_of_habits_gives_the_same_rows), WC_TEST(a_spreadsheets_error_is_no_comment), WC_TEST(other_columns_pass_through),
-             WC_TEST(numbers_that_read_both_ways_need_evidence),
+             WC_TEST(any_mix_of_habits_gives_the_same_rows), WC_TEST(a_spreadsheets_error_is_no_comment),
+             WC_TEST(other_columns_pass_through), WC_TEST(numbers_that_read_both_ways_need_evidence),
              WC_TEST(broken_files_are_refused_with_the_cause),
              WC_TEST(a_large_file_may_end_on_a_page_boundary))
