@@ -14,10 +14,10 @@ ARCHIVES := $(LIBRARY) $(BUILD)/libwavecast-kernels-cpu.a
 ARCHIVE_GROUP := -Wl,--start-group $(ARCHIVES) -Wl,--end-group
 ARCHIVE_LIBS = $(LIBS) $(cpu_LIBS)
 PUBLIC_HEADERS := $(wildcard include/wavecast/*.h)
-INSTALLED_PROGRAMS += $(BUILD)/wavecast
 MANUALS := $(BUILD)/wavecast.1 $(BUILD)/wavecast.bash $(BUILD)/wavecast.zsh
+BUILT_DATA := $(MANUALS) $(BUILD)/wavecast-kit.tar.gz
 
-.PHONY: install install-programs install-library install-data uninstall
+.PHONY: install install-program install-library install-data uninstall
 all: $(SHARED_LIBRARY) $(MANUALS)
 
 # The functions that wavecast.h declares are what the shared library is built from, and all that it exports.
@@ -50,10 +50,9 @@ install_in = install -D -m $(2) -t "$(DESTDIR)$(1)" $(3)
 install_tree = find $(2) -type f ! -name '*.so' ! -name '*.pyc' | while read -r file; do \
   install -D -m 644 "$$file" "$(DESTDIR)$(1)/$$file" || exit; done
 
-install: install-programs install-library install-data
+install: install-program install-library install-data
 
-.SECONDEXPANSION:
-install-programs: $$(INSTALLED_PROGRAMS)
+install-program: $(BUILD)/wavecast
 	$(call install_in,$(BINDIR),755,$^)
 
 install-library: $(SHARED_LIBRARY) $(ARCHIVES)
@@ -69,7 +68,8 @@ install-library: $(SHARED_LIBRARY) $(ARCHIVES)
 	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && grep -qsx "$(LIBDIR)" /etc/ld.so.conf.d/*; then ldconfig; fi
 
 # The program never reads these copies of the presets: they are there to be read and extended.
-install-data: $(MANUALS)
+install-data: $(BUILT_DATA)
+	$(call install_in,$(DATADIR)/wavecast,644,$(BUILD)/wavecast-kit.tar.gz)
 	$(call install_in,$(DATADIR)/man/man1,644,$(BUILD)/wavecast.1)
 	install -D -m 644 $(BUILD)/wavecast.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/wavecast"
 	install -D -m 644 $(BUILD)/wavecast.zsh "$(DESTDIR)$(ZSHDIR)/_wavecast"
@@ -78,7 +78,7 @@ install-data: $(MANUALS)
 	$(if $(wildcard README.md LICENSE*),$(call install_in,$(DATADIR)/doc/wavecast,644,$(wildcard README.md LICENSE*)))
 
 uninstall:
-	rm -f $(foreach program,$(notdir $(INSTALLED_PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)") \
+	rm -f "$(DESTDIR)$(BINDIR)/wavecast" \
 	  $(foreach file,$(notdir $(SHARED_LIBRARY) $(ARCHIVES)) $(SONAME) libwavecast.so pkgconfig/wavecast.pc, \
 	  "$(DESTDIR)$(LIBDIR)/$(file)") \
 	  "$(DESTDIR)$(DATADIR)/man/man1/wavecast.1" "$(DESTDIR)$(DATADIR)/bash-completion/completions/wavecast" \

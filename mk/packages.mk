@@ -19,7 +19,7 @@ dist:
 	  fi >$(BUILD)/dist-files
 	@$(call pack,$(DIST_NAME),--transform 's|^|$(DIST_NAME)/|S' --null -T $(BUILD)/dist-files)
 
-deb: all
+deb: all $(BUILT_DATA)
 	@rm -rf $(STAGE)/deb
 	@$(MAKE) -s install DESTDIR=$(STAGE)/deb/debian/wavecast $(call layout,/usr) \
 	  LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) ZSHDIR=/usr/share/zsh/vendor-completions
@@ -30,7 +30,7 @@ $(BUILD)/wavecast-static: $(call objects_of,$(CLI_SOURCES) packaging/static_libc
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--wrap=dlopen,--wrap=dlerror,--wrap=iconv_open $(filter %.o,$^) \
 	  $(ARCHIVE_GROUP) $(ARCHIVE_LIBS) -o $@
 
-portable: $(BUILD)/wavecast-static $(MANUALS)
+portable: $(BUILD)/wavecast-static $(BUILT_DATA)
 	@rm -rf $(STAGE)/portable
 	@$(MAKE) -s install-data DESTDIR=$(STAGE)/portable $(call layout,/$(PORTABLE_NAME))
 	@install -D -m 755 $< $(STAGE)/portable/$(PORTABLE_NAME)/bin/wavecast
