@@ -21,7 +21,7 @@ static bool is_among(const char *name, const char *const *names)
     return names && *names;
 }
 
-wc_status wc_gpu_simulation_problem(const wc_simulation *simulation, const char *kind, const char *const *own,
+wc_status wc_gpu_simulation_problem(const wc_simulation *simulation, const char *kind,
                                     const wc_pair *defaults, wc_table *result, wc_problem *problem,
                                     wc_error *err)
 {
@@ -34,8 +34,7 @@ wc_status wc_gpu_simulation_problem(const wc_simulation *simulation, const char 
         if (!wc_options_field(simulation->options, pair->name))
             status = wc_options_add_field(options, pair->name, pair->value, err);
     for (size_t i = 0; !status && i < fields.count; i++)
-        if (!is_among(fields.items[i].name, own))
-            status = wc_options_add_field(options, fields.items[i].name, fields.items[i].value, err);
+        status = wc_options_add_field(options, fields.items[i].name, fields.items[i].value, err);
     if (!status)
         status = wc_problem_table(kind, options, &rows, err);
     if (!status)

@@ -9,9 +9,9 @@
 wc_status wc_gpu_simulation_begin(const wc_simulation *simulation, wc_machine *machine, wc_gpu_run *run,
                                   wc_error *err);
 
-/* Makes row 0 of `result` the problem of this kind, from the options' fields. `own` fields, which end with
- * NULL, are left to the caller; `defaults` end with a pair without a name. Either may be NULL. */
-wc_status wc_gpu_simulation_problem(const wc_simulation *simulation, const char *kind, const char *const *own,
+/* Makes row 0 of `result` the problem of this kind, from the options' fields. `defaults` is NULL or ends with
+ * a pair without a name. */
+wc_status wc_gpu_simulation_problem(const wc_simulation *simulation, const char *kind,
                                     const wc_pair *defaults, wc_table *result, wc_problem *problem,
                                     wc_error *err);
 /* The physics alone, which is what a simulation can be compared with. NaN where the model has no answer. */

@@ -110,7 +110,6 @@ static wc_status run_pass(state *self, const wc_problem *problem, wc_error *err)
 
 wc_status wc_simulate_winograd(const wc_simulation *simulation, wc_table *result, wc_error *err)
 {
-    static const char *const own[] = {"config", NULL};
     static const wc_pair defaults[] = {{"algorithm", "fused_winograd"}, {"r", "3"}, {NULL, NULL}};
     const char *config = wc_options_field(simulation->options, "config");
     state self = {0};
@@ -122,7 +121,7 @@ wc_status wc_simulate_winograd(const wc_simulation *simulation, wc_table *result
     if (!status)
         status = wc_flavour_of(&machine, &flavour, err);
     if (!status)
-        status = wc_gpu_simulation_problem(simulation, "conv", own, defaults, result, &problem, err);
+        status = wc_gpu_simulation_problem(simulation, "conv", defaults, result, &problem, err);
     if (!status)
         status = layer_of(&problem, &layer, err);
     if (!status)

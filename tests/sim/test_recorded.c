@@ -71,15 +71,15 @@ static void winograd_runs_on_both_vendors_and_repeats_exactly(void)
             wc_table_get(wc_test_rows("simulate winograd " LAYER "%s", cases[i]), 0, "simulated_us"));
     }
     CHECK_REFUSED("stride_h is 2", "simulate winograd --device mi210 " LAYER "stride=2");
-    CHECK_REFUSED("lds", "simulate winograd --device mi210 " LAYER "--set lds.size_kb=4");
+    CHECK_REFUSED("bytes of LDS", "simulate winograd --device mi210 " LAYER "--set lds.size_kb=4");
 }
 
 static void the_plain_layout_has_more_conflicts(void)
 {
-    const double with = number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x64"),
+    const double with = number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x32"),
                                "lds_conflict_cycles");
     const double without =
-        number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x64-nolayout"),
+        number(wc_test_rows("simulate winograd --device mi210 " LAYER "config=f2-32x32-nolayout"),
                "lds_conflict_cycles");
     CU_ASSERT(without > 2 * with + 1000);
 }
