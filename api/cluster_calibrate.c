@@ -129,7 +129,8 @@ wc_status wc_calibrate_cluster(const wc_table *const *files, size_t file_count, 
     if (!status)
         status = wc_output_probe(path, err);
     if (!status && wc_options_get(options, "device"))
-        status = wc_fail(err, WC_ERR_INPUT, "--device fits kernel times; for a cluster give --cluster, or device= and network=");
+        status = wc_fail(err, WC_ERR_INPUT,
+                         "--device fits kernel times; for a cluster give --cluster, or device= and network=");
     if (!status)
         status = wc_cluster_open(name, options, &start, err);
     if (!status) {

@@ -115,7 +115,8 @@ wc_status wc_validate(const wc_table *const *files, size_t file_count, const wc_
         if (!wc_is_hpl_table(files[i]))
             status = compare_file(&estimator, files[i], &groups, err);
     if (!status)
-        status = wc_hpl_validate(files, file_count, options, !groups.count && wc_options_get(options, "plot"), report, err);
+        status = wc_hpl_validate(files, file_count, options, !groups.count && wc_options_get(options, "plot"),
+                                 report, err);
     if (!status && !groups.count && !report->row_count)
         status = wc_fail(err, WC_ERR_INPUT, "no row has a time_us to compare with");
     for (size_t i = 0; !status && i < groups.count; i++)

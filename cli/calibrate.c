@@ -29,10 +29,11 @@ const wc_cli_command wc_cli_calibrate = {
     .name = "calibrate",
     .summary = "fit a device or cluster to measured times, and report the cross-validated error",
     .usage = "  wavecast calibrate --device D --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n"
- "  wavecast calibrate --cluster C --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n",
-    .examples = "  wavecast calibrate --device dcu-k100-ai --from suite.csv -o my-dcu.yaml\n"
-                "  wavecast predict layers.csv --device my-dcu.yaml\n"
- "  wavecast calibrate --cluster mi210-example --from HPL.out --from osu_latency.txt -o ours.yaml\n",
+             "  wavecast calibrate --cluster C --from FILE [--from FILE ...] [--fresh] -o OUT.yaml\n",
+    .examples =
+        "  wavecast calibrate --device dcu-k100-ai --from suite.csv -o my-dcu.yaml\n"
+        "  wavecast predict layers.csv --device my-dcu.yaml\n"
+        "  wavecast calibrate --cluster mi210-example --from HPL.out --from osu_latency.txt -o ours.yaml\n",
     .most_operands = WC_CLI_MOST_OPERANDS,
     .flags = flags,
     .run = run,

@@ -14,6 +14,21 @@ static int64_t most_steps(const wc_hpl_grid *grid, wc_hpl_detail detail)
     return (int64_t)fmax(200, fmin(wanted, (detail == WC_HPL_SKETCH ? 4e6 : 1e8) / q));
 }
 
+/* Where messages overlap updates, the critical path can run through messages while every device is busy. So
+ * the updates keep their full time, and the path's other phases share what is left. */
+static void share_out_time(const wc_hpl_grid *grid, const wc_hpl_clock *end, double *phase_s)
+{
+    double matrix_us = 0, other_us = 0;
+    for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
+        *(phase <= WC_HPL_SLOW ? &matrix_us : &other_us) += end->phase_us[phase];
+    const double stride = end->us / (matrix_us + other_us), update_us = stride * end->phase_us[WC_HPL_UPDATE];
+    const double hidden_us = fmin(stride * other_us, fmax(0, wc_hpl_even_update_us(grid) - update_us));
+    const double other_share = hidden_us > 0 ? 1 - hidden_us / (stride * other_us) : 1;
+    for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
+        phase_s[phase] = 1e-6 * stride * end->phase_us[phase] * (phase <= WC_HPL_SLOW ? 1 : other_share);
+    phase_s[WC_HPL_UPDATE] += 1e-6 * hidden_us;
+}
+
 wc_status wc_hpl_simulate(const wc_hpl_system *system, const wc_hpl_run *run, wc_hpl_detail detail,
                           wc_hpl_result *result, wc_error *err)
 {
@@ -26,11 +41,7 @@ wc_status wc_hpl_simulate(const wc_hpl_system *system, const wc_hpl_run *run, wc
                      ? wc_hpl_run_ranks(&grid, &end, &made, err)
                      : wc_hpl_run_columns(&grid, most_steps(&grid, detail), &end, &made, err);
     if (!status) {
-        double phases_us = 0;
-        for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
-            phases_us += end.phase_us[phase];
-        for (int phase = 0; phase < WC_HPL_PHASE_COUNT; phase++)
-            made.phase_s[phase] = 1e-6 * end.us * end.phase_us[phase] / phases_us;
+        share_out_time(&grid, &end, made.phase_s);
         made.phase_s[WC_HPL_SOLVE] = 1e-6 * wc_hpl_solve_us(&grid);
         made.time_s = 1e-6 * end.us + made.phase_s[WC_HPL_SOLVE];
         made.gflops = 1e-9 * wc_hpl_flops((double)grid.run.n) / made.time_s;

@@ -228,6 +228,18 @@ void wc_hpl_step_at(const wc_hpl_grid *grid, int64_t index, double trailing_bloc
     }
 }
 
+double wc_hpl_even_update_us(const wc_hpl_grid *grid)
+{
+    enum { SAMPLES = 32 };
+    const double steps = (double)(grid->blocks - 1);
+    double sum_us = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const double side = grid->block * (0.5 + steps * (i + 0.5) / SAMPLES);
+        sum_us += update_us(grid, side / (double)grid->run.p, side / (double)grid->run.q);
+    }
+    return grid->system->best_slowness * sum_us * steps / SAMPLES;
+}
+
 double wc_hpl_solve_us(const wc_hpl_grid *grid)
 {
     const double n = (double)grid->run.n, piece_bytes = 8 * grid->block;

@@ -63,6 +63,8 @@ typedef struct {
 wc_hpl_hop wc_hpl_hop_of(const wc_hpl_grid *grid, int64_t node_distance, double bytes);
 /* One step of a long broadcast's roll. */
 double wc_hpl_roll_us(const wc_hpl_grid *grid, double panel_bytes);
+/* All updates of the run, were they shared evenly among devices of the best speed. */
+double wc_hpl_even_update_us(const wc_hpl_grid *grid);
 double wc_hpl_solve_us(const wc_hpl_grid *grid);
 
 #endif
