@@ -47,8 +47,9 @@ static size_t split(char *line, char separator, char *cells[MOST_CELLS])
 static wc_status try_header(layout *l, char *line, wc_error *err)
 {
     char *cells[MOST_CELLS];
-    const char separator = line[strcspn(line, ",;\t")];
-    const size_t count = split(line, separator ? separator : ',', cells);
+    const char *mark = strpbrk(line, ",;\t");
+    const char separator = *(mark ? mark : ",");
+    const size_t count = split(line, separator, cells);
     const char *repeated = NULL;
     for (size_t name = 0; l->names[name]; name++) {
         l->column[name] = MOST_CELLS;
@@ -61,7 +62,7 @@ static wc_status try_header(layout *l, char *line, wc_error *err)
         if (name < l->required && l->column[name] == MOST_CELLS)
             return WC_OK;
     }
-    l->separator = separator ? separator : ',';
+    l->separator = separator;
     l->header_cells = count;
     return repeated ? wc_fail(err, WC_ERR_INPUT, "the header names '%s' twice", repeated) : WC_OK;
 }
@@ -108,7 +109,7 @@ wc_status wc_csv_read_columns(const char *path, const char *const *names, size_t
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (*end != '\0') + (strncmp(end, "\r\n", 2) == 0);
         *end = '\0';
-        if (*line != '#')
+        if (strncmp(line, "# ", 2) != 0) /* a comment, unlike a spreadsheet's #REF! */
             status = l.separator ? read_row(&l, line, handle, context, &row_count, err)
                                  : try_header(&l, line, err);
         if (status != WC_OK)

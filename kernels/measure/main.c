@@ -184,8 +184,8 @@ static wc_status run_command(arguments *a, wc_error *err)
     wc_session session = a->session;
     wc_status status = wc_session_open(&session, &a->card, name, err);
     if (status == WC_OK)
-        status = strcmp(a->command, "check") == 0 ? run_checks(a, &session, err)
-                                                  : a->modules[0]->bench(&session, err);
+        status = strcmp(a->command, "bench") == 0 && a->modules[0] ? a->modules[0]->bench(&session, err)
+                                                                   : run_checks(a, &session, err);
     wc_gpu_close(session.gpu);
     return status;
 }

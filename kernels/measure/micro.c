@@ -91,16 +91,16 @@ static void measure_arithmetic(micro_run *run)
 {
     const bool wide = run->card->wave_size == 64;
     const struct {
-        wc_micro_kind kind;
         const char *name;
+        wc_micro_kind kind;
         int depth; /* of one 16 x 16 product; 0 for the vector unit */
     } units[] = {
-        {WC_MICRO_MATRIX_F16, "peak_matrix_f16", 16},
-        {WC_MICRO_MATRIX_F32, wide ? "peak_matrix_f32" : "peak_matrix_tf32", wide ? 4 : 8},
-        {WC_MICRO_MATRIX_F64, "peak_matrix_f64", wide ? 4 : 8},
-        {WC_MICRO_MATRIX_I8, "peak_matrix_i8", wide ? 16 : 32},
-        {WC_MICRO_VECTOR_F32, "peak_vector_f32", 0},
-        {WC_MICRO_VECTOR_F64, "peak_vector_f64", 0},
+        {"peak_matrix_f16", WC_MICRO_MATRIX_F16, 16},
+        {wide ? "peak_matrix_f32" : "peak_matrix_tf32", WC_MICRO_MATRIX_F32, wide ? 4 : 8},
+        {"peak_matrix_f64", WC_MICRO_MATRIX_F64, wide ? 4 : 8},
+        {"peak_matrix_i8", WC_MICRO_MATRIX_I8, wide ? 16 : 32},
+        {"peak_vector_f32", WC_MICRO_VECTOR_F32, 0},
+        {"peak_vector_f64", WC_MICRO_VECTOR_F64, 0},
     };
     for (size_t i = 0; i < WC_COUNT(units); i++) {
         choose(run, units[i].kind, full_grid(run), 1000);

@@ -159,6 +159,7 @@ static void a_file_of_sizes_is_read_as_spreadsheets_save_it(void)
     CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,2,3\n4,five,6\n", &last, &count, &err), WC_ERR_INPUT);
     CHECK_CONTAINS(err.message, "sizes.csv:3: n is 'five'");
     CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,024,2,3\n", &last, &count, &err), WC_ERR_INPUT);
+    CU_ASSERT_EQUAL(read_sizes("m,n,k\n1,2,3\n#REF!,2,3\n", &last, &count, &err), WC_ERR_INPUT);
     CU_ASSERT_EQUAL(read_sizes("1,2,3\n", &last, &count, &err), WC_ERR_INPUT);
     CHECK_CONTAINS(err.message, "the columns m,n,k");
 }
