@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/numeric.h"
+#include "study/hpl_search.h"
 
 #define MOST_NODES 200000.0
+#define MOST_GRID_ASPECT 2.5
 
 static wc_status add_fields(wc_options *options, const wc_settings *fields, wc_error *err)
 {
@@ -101,21 +103,49 @@ static wc_status rate_at(const wc_offer_run *run, double nodes, wc_interval *rat
 
 typedef enum { LIKELY, LOW_END, HIGH_END } rate_side;
 
+/* HPL is slow on a long, thin grid, and a search that lands on one would pass over better, smaller sizes. */
+static bool is_good_size(const wc_offer_run *run, double nodes)
+{
+    if (!wc_is_hpl_workload(run->rows))
+        return true;
+    const wc_node_type *type = run->platform.cluster->types;
+    const double ranks = nodes * type->devices * type->ranks_per_device;
+    const double p = (double)wc_hpl_squarest_p((int64_t)ranks);
+    return nodes == 1 || ranks / p <= MOST_GRID_ASPECT * p;
+}
+
+/* The good size nearest to `wanted`, from `least` to `most`; 0 if there is none. */
+static double good_size(const wc_offer_run *run, double wanted, double least, double most)
+{
+    wanted = wc_clamp(wanted, least, most);
+    for (int step = 0; wanted + step <= most || wanted - step >= least; step++) {
+        if (wanted + step <= most && is_good_size(run, wanted + step))
+            return wanted + step;
+        if (wanted - step >= least && is_good_size(run, wanted - step))
+            return wanted - step;
+    }
+    return 0;
+}
+
 /* Rates are nearly proportional to the size, so each guess scales the last. `nodes` holds the first guess. */
 static wc_status find_nodes(const wc_offer_run *run, double target, rate_side side, double *nodes,
                             wc_error *err)
 {
     double too_few = 0, enough = MOST_NODES + 1;
-    for (double guess = *nodes; enough > too_few + 1;) {
+    for (double guess = *nodes; guess > 0;) {
         wc_interval rate;
         const wc_status status = rate_at(run, guess, &rate, err);
         if (status)
             return status;
         const double reached = side == LIKELY ? rate.value : side == LOW_END ? rate.low : rate.high;
+        const double wanted = ceil(guess * target / reached);
         *(reached >= target ? &enough : &too_few) = guess;
-        guess = wc_clamp(ceil(guess * target / reached), too_few + 1, enough - 1);
-        if (guess == MOST_NODES && enough > MOST_NODES)
+        if (enough > MOST_NODES && wanted > MOST_NODES)
             return wc_fail(err, WC_ERR_INPUT, "the target needs more than %.0f nodes", MOST_NODES);
+        guess = enough > too_few + 1 ? good_size(run, wanted, too_few + 1, enough - 1) : 0;
+        /* The sizes that are left have poorer grids, but may still do. */
+        if (!(guess > 0) && side == LIKELY && enough > too_few + 1)
+            guess = enough - 1;
     }
     *nodes = enough;
     return WC_OK;
@@ -188,7 +218,9 @@ static wc_status evaluate_run(wc_offer *offer, size_t index, bool finds_scaling,
         wc_outcome_free(&run->node);
     static const double shares[WC_SCALING_POINTS] = {0.125, 0.25, 0.5, 1, 1.5};
     for (size_t i = 0; !status && finds_scaling && outcome->is_hpl && i < WC_SCALING_POINTS; i++) {
-        const double nodes = ceil(shares[i] * outcome->nodes);
+        const double nodes = shares[i] == 1 ? outcome->nodes
+                                            : good_size(run, ceil(shares[i] * outcome->nodes), 1,
+                                                        shares[i] < 1 ? outcome->nodes : MOST_NODES);
         wc_interval rate;
         status = rate_at(run, nodes, &rate, err);
         run->scaling[run->scaling_count++] = (wc_line_point){nodes, rate.value, rate.low, rate.high};

@@ -12,7 +12,7 @@ static double simulations_s(int ranks)
     snprintf(command, sizeof command,
              "mpirun --allow-run-as-root -np %d %s/wavecast sweep gemm --device mi210 dtype=f16 m=2048 "
              "n=2048 k=2048 "
-             "--simulate --vary clock_mhz=1000:2000:48 >/dev/null 2>&1",
+             "--simulate --vary clock_mhz=1000:2000:96 >/dev/null 2>&1",
              ranks, wc_bench_folder());
     const double start_s = wc_ledger_clock_s();
     return system(command) == 0 ? wc_ledger_clock_s() - start_s : -1; // NOLINT: the shell finds the launcher
@@ -27,7 +27,7 @@ int main(void)
            grid.peak_mb);
     const double one_s = simulations_s(1), two_s = simulations_s(2);
     if (one_s > 0 && two_s > 0)
-        printf("sweep of 48 simulations: %.1f s on one rank, %.1f s on two, %.2f times as fast\n", one_s,
+        printf("sweep of 96 simulations: %.1f s on one rank, %.1f s on two, %.2f times as fast\n", one_s,
                two_s, one_s / two_s);
     else
         puts("skipped: the sweep of simulations needs OpenMPI's mpirun and two cores");

@@ -1,7 +1,7 @@
 # Which offer? Three clusters for ResNet-50 and HPL.
 format: 1
 name: MI210, DCU and H100 clusters for ResNet-50 and HPL
-notes: The prices and claims of this example are made up.
+notes: The prices and claims of this example are made up. ResNet-50 is its convolutions, in inference.
 currency: EUR
 budget: 1500000
 power_cap_kw: 60
