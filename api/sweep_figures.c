@@ -165,12 +165,16 @@ void wc_sweep_draw(const wc_sweep_plan *plan, const wc_sweep_measure *measure, w
             wc_list_append(
                 fixed, sizeof fixed, " ",
                 wc_briefing_text(briefing, "%s=%s", grid->axes[axis].path, grid->axes[axis].values[0]));
+    const char *machine = wc_platform_name(&plan->platform);
+    for (size_t axis = 0; axis < grid->axis_count; axis++)
+        if (strcmp(grid->axes[axis].path, "device") == 0 || strcmp(grid->axes[axis].path, "cluster") == 0)
+            machine = "several machines";
     const char *slash = strrchr(plan->operand, '/');
     shown.unit = wc_unit_for(most, measure->unit);
     shown.quantity = wc_briefing_text(briefing, "%s (%s)", measure->quantity, shown.unit.name);
     shown.fixed = fixed[0] ? wc_briefing_text(briefing, " Drawn at %s.", fixed) : "";
-    shown.title = wc_briefing_text(briefing, "%s on %s%s%s", slash ? slash + 1 : plan->operand,
-                                   wc_platform_name(&plan->platform), fixed[0] ? ", " : "", fixed);
+    shown.title = wc_briefing_text(briefing, "%s on %s%s%s", slash ? slash + 1 : plan->operand, machine,
+                                   fixed[0] ? ", " : "", fixed);
     const bool has_lines = is_numeric(&grid->axes[shown.across]), has_map = down_count(&shown) > 1;
     const bool is_map_first = has_map && (!has_lines || down_count(&shown) >= LEAST_HEAT_MAP_SIDE);
     if (is_map_first)

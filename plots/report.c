@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "plots/charts.h"
 
-enum { MOST_ROWS = 200, LONG_TEXT_BYTES = 28 };
+enum { MOST_ROWS = 200, MOST_COLUMNS = 13, LONG_TEXT_BYTES = 28 };
 
 static const char style[] =
     "body{font:16px/1.45 system-ui,sans-serif;color:#1c1c1c;background:#fff;max-width:1080px;margin:0 auto;"
@@ -18,7 +18,7 @@ static const char style[] =
     "li{margin:3px 0}figure{margin:14px 0 "
     "26px;break-inside:avoid}img{display:block;max-width:100%;height:auto;"
     "margin:auto}figcaption,.note{color:#555;font-size:14px}figcaption{max-width:860px;margin:auto}"
-    ".table{overflow-x:auto}table{border-collapse:collapse;font-size:13px;min-width:60%}"
+    ".table{overflow-x:auto;margin-bottom:14px}table{border-collapse:collapse;font-size:13px;min-width:60%}"
     "th,td{padding:4px 7px;text-align:left;vertical-align:top;border-bottom:1px solid #ddd}"
     "th{vertical-align:bottom;border-bottom:2px solid #888}.number{text-align:right;"
     "font-variant-numeric:tabular-nums}td.number{white-space:nowrap}.long{overflow-wrap:anywhere;min-width:"
@@ -95,13 +95,12 @@ static void write_cell(wc_text *page, const char *text, column_form form)
             text, "</td>");
 }
 
-static void write_table(wc_text *page, const wc_table *table)
+static void write_columns(wc_text *page, const wc_table *table, const column_form *forms, size_t from,
+                          size_t to)
 {
-    column_form forms[64];
-    const size_t columns = table->column_count < WC_COUNT(forms) ? table->column_count : WC_COUNT(forms);
     wc_text_printf(page, "<div class=\"table\"><table>\n<tr>");
-    for (size_t column = 0; column < columns; column++) {
-        if ((forms[column] = form_of(table, column)) == HIDDEN)
+    for (size_t column = 0; column < to; column = column ? column + 1 : from) {
+        if (forms[column] == HIDDEN)
             continue;
         wc_text_printf(page, forms[column] == NUMBERS ? "<th class=\"number\">" : "<th>");
         write_heading(page, table->columns[column].name);
@@ -109,11 +108,27 @@ static void write_table(wc_text *page, const wc_table *table)
     }
     for (size_t row = 0; row < table->row_count && row < MOST_ROWS; row++) {
         wc_text_printf(page, "</tr>\n<tr>");
-        for (size_t column = 0; column < columns; column++)
+        for (size_t column = 0; column < to; column = column ? column + 1 : from)
             if (forms[column] != HIDDEN)
                 write_cell(page, wc_table_cell(table, row, column), forms[column]);
     }
     wc_text_printf(page, "</tr>\n</table></div>\n");
+}
+
+/* A table too wide for the page comes in two halves, each with the first column. */
+static void write_table(wc_text *page, const wc_table *table)
+{
+    column_form forms[64] = {HIDDEN};
+    const size_t columns = table->column_count < WC_COUNT(forms) ? table->column_count : WC_COUNT(forms);
+    size_t shown = 0;
+    for (size_t column = 0; column < columns; column++) {
+        forms[column] = form_of(table, column);
+        shown += forms[column] != HIDDEN;
+    }
+    const size_t middle = shown > MOST_COLUMNS ? columns / 2 + 1 : columns;
+    write_columns(page, table, forms, 1, middle);
+    if (middle < columns)
+        write_columns(page, table, forms, middle, columns);
     if (table->row_count > MOST_ROWS)
         wc_text_printf(page, "<p class=\"note\">The first %d of %zu rows; --format csv gives them all.</p>\n",
                        MOST_ROWS, table->row_count);

@@ -31,7 +31,7 @@ typedef struct {
     int was_running; /* a program that started MPI itself also ends it */
 } mpi_library;
 
-enum { TAG = 7411, MOST_BATCH = 64, POLL_NS = 500000 };
+enum { TAG = 7411, MOST_BATCH = 64, POLL_NS = 1000000 };
 /* A batch is worth about this much work, so that messages cost little and the last batch ends soon. */
 #define BATCH_S 0.03
 
