@@ -39,8 +39,8 @@ static wc_status add_row(wc_prepared_rows *prepared, const wc_problem_rows *read
         return status;
     made->shape = prepared->shape_count > MOST_COMPARED ? prepared->shape_count - MOST_COMPARED : 0;
     for (; made->shape < prepared->shape_count; made->shape++)
-        if (memcmp(&prepared->shapes[made->shape].problem, &problem, sizeof problem) ==
-            0) // NOLINT: a miss is harmless
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a miss only costs time
+        if (memcmp(&prepared->shapes[made->shape].problem, &problem, sizeof problem) == 0)
             return WC_OK;
     if (!wc_reserve(&prepared->shapes, &prepared->shape_capacity, made->shape + 1, sizeof(shape)))
         return wc_fail_memory(err);
