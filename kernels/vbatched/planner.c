@@ -192,7 +192,7 @@ wc_status wc_vbatched_begin_schedule(const wc_vbatched_batch *batch, const wc_vb
     if (status != WC_OK)
         return status;
     /* Short matrices never reach the later buffers, and without them more workgroups fit. */
-    const int most_steps = (summary->most_k + s.family.tile_k - 1) / s.family.tile_k;
+    const int most_steps = (summary->most_k + s.family.tile_k - 1) / larger(s.family.tile_k, 1);
     s.lds_bytes =
         wc_vbatched_lds_bytes(s.family, batch->trans_a, batch->trans_b, smaller(s.config.stages, most_steps));
     const unsigned off = s.config.magma_style ? ~0u : s.config.off;
