@@ -14,7 +14,8 @@
 /* Each names a figure; "plot" is the first one. */
 static const char *const figure_options[] = {"plot", "layers", "roofline"};
 
-wc_status wc_briefing_begin(wc_briefing *briefing, const wc_options *options, wc_error *err)
+wc_status wc_briefing_begin(wc_briefing *briefing, const char *operand, const wc_options *options,
+                            wc_error *err)
 {
     static const char *const files[] = {"plot", "layers", "roofline", "report", "output", "thresholds"};
     *briefing = (wc_briefing){.options = options, .table = wc_table_new("")};
@@ -24,6 +25,9 @@ wc_status wc_briefing_begin(wc_briefing *briefing, const wc_options *options, wc
         wc_text script = {0};
         if (path && i < WC_COUNT(figure_options))
             status = wc_gnuplot_begin(&script, path, 1, 1, err);
+        if (path && !status && wc_output_spares(path, operand, NULL))
+            status = wc_fail(err, WC_ERR_INPUT, "--%s %s would replace the input; name another file",
+                             files[i], path);
         if (path && !status)
             status = wc_output_probe(path, err);
         wc_text_free(&script);

@@ -13,8 +13,10 @@ typedef struct {
     wc_pool pool;
 } wc_briefing;
 
-/* Refuses outputs that cannot be written, before any work is done. Call wc_briefing_finish in any case. */
-wc_status wc_briefing_begin(wc_briefing *briefing, const wc_options *options, wc_error *err);
+/* First refuses outputs that cannot be written or would replace `operand`. Call wc_briefing_finish in any
+ * case. */
+wc_status wc_briefing_begin(wc_briefing *briefing, const char *operand, const wc_options *options,
+                            wc_error *err);
 /* Records the command, writes the report and the figures, and frees all but the result. */
 wc_status wc_briefing_finish(wc_briefing *briefing, const char *verb, const char *operand, wc_status status,
                              wc_table **result, wc_error *err);

@@ -202,7 +202,7 @@ wc_status wc_compare(const char *workload, const wc_options *options, wc_table *
     if (!all)
         return wc_fail_memory(err);
     all->contest = (wc_contest){.workload_count = 1, .weights = {1}};
-    wc_status status = wc_briefing_begin(&all->briefing, options, err);
+    wc_status status = wc_briefing_begin(&all->briefing, workload, options, err);
     status = status ? status : wc_options_check(options, known, err);
     status = status ? status : wc_any_workload_read(workload, options, &all->rows, err);
     status = status ? status : add_candidates(all, err);

@@ -362,7 +362,7 @@ wc_status wc_study(const char *path, const wc_options *options, wc_table **resul
     study *all = calloc(1, sizeof *all);
     if (!all)
         return wc_fail_memory(err);
-    wc_status status = wc_briefing_begin(&all->briefing, options, err);
+    wc_status status = wc_briefing_begin(&all->briefing, path, options, err);
     status = status ? status : wc_options_check(options, known, err);
     if (!status && wc_options_fields(options).count)
         status = wc_fail(err, WC_ERR_INPUT, "study takes no key=value; put '%s' in a workload's fields",

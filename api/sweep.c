@@ -249,7 +249,7 @@ static wc_status lead(const wc_sweep_plan *plan, wc_jobs *jobs, const wc_options
         wc_text_printf(&own_journal, "%s.resume", output);
         jobs->journal_path = own_journal.data;
     }
-    wc_status status = wc_briefing_begin(&briefing, options, err);
+    wc_status status = wc_briefing_begin(&briefing, plan->operand, options, err);
     status = status ? status : wc_jobs_run(jobs, &lines, err);
     status = status ? status : wc_sweep_put_result(plan, lines, &briefing, err);
     const bool is_all_refused = lines && status == WC_ERR_INPUT;

@@ -65,6 +65,8 @@ const char *wc_knob_validation(const char *path, bool is_hpl, bool is_simulated)
 {
     if (!is_hpl && !is_simulated && strcmp(path, "memory.bandwidth_gb_s") == 0)
         return "by predicting an H200 from the H100's timings";
+    if (!is_hpl && is_simulated && strcmp(path, "compute_units") == 0)
+        return "against a kernel on an H100 held to fewer SMs";
     const bool is_size =
         strcmp(path, "nodes") == 0 || strcmp(path, "devices") == 0 || strcmp(path, "node.count") == 0;
     return is_hpl && is_size ? "against HPL runs of many sizes" : NULL;

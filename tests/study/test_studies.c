@@ -206,6 +206,8 @@ static void the_examples_run(void)
 
 static void bad_input_is_refused(void)
 {
+    const char *input = wc_test_file("input.csv", "m,n,k\n8,8,8\n");
+    CHECK_REFUSED("would replace the input", "sweep %s --device mi210 --vary k=8 -o %s", input, input);
     CHECK_REFUSED("clock_mhz", "sweep " GEMM " --device mi210 --vary clock=1,2");
     CHECK_REFUSED("compute_units is '0'", "sweep " GEMM " --device mi210 --vary compute_units=8,0");
     CHECK_REFUSED("FROM:TO:COUNT", "sweep " GEMM " --device mi210 --vary m=1:2");
