@@ -32,7 +32,8 @@ void wc_conv_data_free(wc_gpu *gpu, wc_conv_data *data);
 wc_status wc_conv_data_check_and_time(wc_gpu *gpu, const wc_conv_data *data, wc_gpu_work work, void *context,
                                       double tolerance, const char *what, double *time_us, wc_error *err);
 
-/* Fills a row's shape, algorithm, method and time. The caller may add `config` or `solver`, then writes it. */
+/* Fills a row's shape, algorithm, method and time. The caller may add `config` or `solver`, then writes it.
+ */
 void wc_conv_row(wc_row *row, const wc_session *session, const wc_conv_case *shape, const char *algorithm,
                  double time_us);
 

@@ -20,8 +20,8 @@ wc_status wc_row_write(const wc_row *row, const wc_session *session, wc_error *e
 wc_status wc_rows_write_header(FILE *file, wc_error *err);
 
 /* A row of kind micro. Without a parameter, x is left out. */
-wc_status wc_row_write_micro(const wc_session *session, const char *benchmark, const char *parameter, double x,
-                             double value, const char *unit, wc_error *err);
+wc_status wc_row_write_micro(const wc_session *session, const char *benchmark, const char *parameter,
+                             double x, double value, const char *unit, wc_error *err);
 
 /* Rows of kind micro that record the card: its name, its driver and the sizes that the driver reports. */
 wc_status wc_rows_write_card(const wc_session *session, wc_error *err);

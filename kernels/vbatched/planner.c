@@ -145,7 +145,10 @@ ALWAYS_INLINE cut cut_matrix(const wc_vbatched_schedule *s, bool unit_tiles, int
     }
     c.tiles_m = ((units_m - 1) >> c.shift_m) + 1;
     c.tiles_n = ((units_n - 1) >> c.shift_n) + 1;
+    /* The longer side shrinks, so neither shift goes under 0.
+     * NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     c.rank = rank_of(s, cell_work * smaller(units_m, 1 << c.shift_m) * smaller(units_n, 1 << c.shift_n));
+    /* NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     return c;
 }
 
