@@ -31,8 +31,10 @@ static inline uint64_t wc_all_lanes(int count)
 }
 
 /* Runs the next statement with `lane` set to each bit of `mask`, lowest first. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared here
 #define WC_EACH_LANE(lane, mask)                                                                             \
     for (uint64_t lanes_left = (mask), lane = 0;                                                             \
          lanes_left && ((lane) = (uint64_t)__builtin_ctzll(lanes_left), true); lanes_left &= lanes_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -63,8 +63,8 @@ static void add_global(recorder *state, const wc_wave_event *event, wc_op_kind k
     if (kind == WC_OP_LOAD) {
         uint32_t word = 0;
         if ((active & 1) && event->bytes >= (int)sizeof word)
-            memcpy(&word, (const void *)(uintptr_t)event->global_address[0],
-                   sizeof word); // NOLINT(performance-no-int-to-ptr)
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            memcpy(&word, (const void *)(uintptr_t)event->global_address[0], sizeof word);
         state->waves[event->wave].loads[wave->issued[WC_COUNTER_LOAD] % RECENT].word = word;
         state->waves[event->wave].loads[wave->issued[WC_COUNTER_LOAD] % RECENT].op = wave->count;
     }
@@ -213,7 +213,7 @@ static bool abandon(void *context, bool at_barrier)
     const wc_program *program = state->program;
     return program->failure.status ||
            (program->is_probe && at_barrier &&
-            state->global_accesses >= (size_t)(PROBED_ACCESSES * program->wave_count));
+            state->global_accesses >= PROBED_ACCESSES * (size_t)program->wave_count);
 }
 
 static wc_status build(void *context, int64_t group, wc_program *program, wc_error *err)
