@@ -9,14 +9,16 @@ static void events_come_in_time_order_and_ties_in_scheduling_order(void)
     wc_engine engine = {0};
     uint64_t random = 1, scheduled = 0;
     for (; scheduled < 500; scheduled++)
-        wc_engine_schedule(&engine, (wc_event){.time = wc_random_between(&random, 0, 20), .data = scheduled});
+        wc_engine_schedule(&engine,
+                           (wc_event){.time = (double)wc_random_between(&random, 0, 20), .data = scheduled});
     wc_event last = {.time = -1};
     bool is_ordered = true;
     for (wc_event event; wc_engine_next(&engine, &event); last = event) {
         is_ordered &= event.time > last.time || (event.time == last.time && event.data > last.data);
         if (scheduled < 5000)
-            wc_engine_schedule(&engine, (wc_event){.time = engine.now + wc_random_between(&random, 0, 3),
-                                                   .data = scheduled++});
+            wc_engine_schedule(&engine,
+                               (wc_event){.time = engine.now + (double)wc_random_between(&random, 0, 3),
+                                          .data = scheduled++});
     }
     CU_ASSERT(is_ordered);
     CU_ASSERT_EQUAL(engine.event_count, 5000);

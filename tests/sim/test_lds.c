@@ -37,7 +37,7 @@ static void amd_strides_add_the_documented_cycles(void)
         char address[32];
         snprintf(address, sizeof address, "lane * %d", cases[i].stride_bytes);
         CHECK_NEAR(lds("cycles", "mi300x", "load", cases[i].bytes, address),
-                   cases[i].bytes / 2 + cases[i].extra_cycles, 0);
+                   cases[i].bytes / 2.0 + cases[i].extra_cycles, 0);
     }
 }
 
