@@ -125,7 +125,7 @@ static wc_status write_file(const calibration_run *run, const char *path, wc_err
     wc_text_printf(&text, "# Written by wavecast " WC_VERSION " calibrate.\n%s",
                    is_fit_only ? "format: 1\n" : "");
     if (is_fit_only)
-        wc_calibration_write(&text, &calibration);
+        wc_calibration_write(&text, &calibration, &run->device->hardware);
     else
         wc_device_write(&text, run->device, &calibration);
     const wc_status status = wc_file_replace(path, &text, err);

@@ -74,7 +74,8 @@ static void write_reference(wc_text *out, int depth, const wc_device *reference)
     }
 }
 
-static void write_fit(wc_text *out, int depth, const char *key, const wc_fit *fit)
+/* A correction that can have no weight, as one of another vendor's libraries, is left out to save room. */
+static void write_fit(wc_text *out, int depth, const char *key, const wc_fit *fit, bool has_weight)
 {
     LINE(depth++, "%s:\n", key);
     LINE(depth, "rows: %.0f\n", fit->row_count);
@@ -92,16 +93,17 @@ static void write_fit(wc_text *out, int depth, const char *key, const wc_fit *fi
     write_tunings(out, depth, fit);
     write_ranges(out, depth, fit);
     LINE(depth, "correction_weight: %.4g\n", fit->correction_weight);
-    write_forest(out, depth, "correction", &fit->correction);
+    write_forest(out, depth, "correction", has_weight ? &fit->correction : &(wc_forest){0});
     write_forest(out, depth, "spread", &fit->spread);
     if (fit->parent)
-        write_fit(out, depth, "parent", fit->parent);
+        write_fit(out, depth, "parent", fit->parent, has_weight && fit->parent_weight > 0);
 }
 
-void wc_calibration_write(wc_text *out, const wc_calibration *calibration)
+void wc_calibration_write(wc_text *out, const wc_calibration *calibration, const wc_hardware *hardware)
 {
     wc_text_printf(out, "calibration:\n");
     for (size_t i = 0; i < WC_KIND_COUNT; i++)
         if (calibration->fits[i])
-            write_fit(out, 1, wc_kinds[i]->name, calibration->fits[i]);
+            write_fit(out, 1, wc_kinds[i]->name, calibration->fits[i],
+                      wc_fit_transfer_weight(calibration->fits[i], hardware) > 0);
 }

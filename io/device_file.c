@@ -57,5 +57,5 @@ void wc_device_write(wc_text *out, const wc_device *device, const wc_calibration
     wc_text_printf(out, "format: 1\n");
     wc_yaml_write_settings(out, &device->settings, 0);
     if (calibration)
-        wc_calibration_write(out, calibration);
+        wc_calibration_write(out, calibration, &device->hardware);
 }

@@ -104,9 +104,12 @@ static void a_derived_device_gains_from_its_own_rows_and_keeps_the_rest(void)
     const char *layer = "predict conv n=32 c=64 h=56 k=64 r=3 pad=1 --device";
     CHECK_NEAR(wc_table_get_number(wc_test_rows("%s %s", layer, out), 0, "predicted_us"),
                wc_table_get_number(wc_test_rows("%s mi250x-gcd", layer), 0, "predicted_us"), 1e-6);
+    const char *pool = "predict pool n=32 c=64 h=56 r=3 --device";
+    CHECK_NEAR(wc_table_get_number(wc_test_rows("%s %s", pool, out), 0, "predicted_us"),
+               wc_table_get_number(wc_test_rows("%s mi250x-gcd", pool), 0, "predicted_us"), 1e-6);
     wc_text written = content_of(out);
     CU_ASSERT_PTR_NULL(strstr(wc_text_string(&written), "extend:"));
-    CHECK_BETWEEN((double)written.length, 1e5, 2e6);
+    CHECK_BETWEEN((double)written.length, 1e5, 1.8e6); /* leaves room under 2 MB for a larger fit */
     wc_text_free(&written);
 }
 
