@@ -7,7 +7,7 @@ typedef struct {
 } tile;
 
 /* Large to small, so that the bound in the search can skip the small ones. */
-static const tile tiles[] = {{256, 256, 2, 2}, {256, 128, 4, 2}, {128, 256, 2, 4}, {192, 128, 4, 2},
+static const tile tiles[] = {{256, 256, 4, 2}, {256, 128, 4, 2}, {128, 256, 2, 4}, {192, 128, 4, 2},
                              {128, 192, 2, 4}, {128, 128, 2, 2}, {256, 64, 4, 1},  {64, 256, 1, 4},
                              {128, 64, 2, 2},  {64, 128, 2, 2},  {64, 64, 2, 2},   {128, 32, 4, 1},
                              {32, 128, 1, 4},  {64, 32, 2, 2},   {32, 64, 2, 2},   {128, 16, 4, 1},
@@ -68,7 +68,7 @@ static void describe_workgroup(wc_launch *launch, const tile *size, const wc_gem
 
     /* Each wave reads its own rows and columns; without matrix instructions, lanes share less of them. */
     const double read_bytes =
-        (size->m * size->waves_n + size->n * size->waves_m) * depth_bytes * (has_matrix ? 1 : 2);
+        (size->m * size->waves_n + size->n * size->waves_m) * depth_bytes * (has_matrix ? 1 : 3);
     /* A turned operand is stored an element at a time, and elements narrower than a bank then collide. */
     const double turned_bytes = (size->m * shape->a_is_turned + size->n * shape->b_is_turned) * depth_bytes;
     launch->trip.lds_bytes = stage_bytes + read_bytes;
@@ -186,7 +186,7 @@ void wc_tiled_gemm_defaults(const wc_hardware *hardware, wc_dtype dtype, wc_tuni
     double *value = tuning->value;
     const bool has_matrix = hardware->matrix_flops_per_cycle[dtype] > 0;
     value[WC_P_issue_efficiency] = has_matrix ? 0.9 : 0.8;
-    value[WC_P_lds_cost] = has_matrix && hardware->lds.size_kb >= LARGE_LDS_KB ? 0.4 : 1.5;
+    value[WC_P_lds_cost] = has_matrix && hardware->lds.size_kb >= LARGE_LDS_KB ? 0.4 : 1;
     value[WC_P_l2_cost] = 0.6;
     value[WC_P_cached_efficiency] = 0.3;
     value[WC_P_latency_cost] = 0.6;

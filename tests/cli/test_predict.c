@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "tests/support/test.h"
 
-#define GEMM "predict gemm m=1024 n=512 k=256 batch=8 broadcast_b=1 "
+#define GEMM "predict gemm m=1024 n=512 k=256 batch=32 broadcast_b=1 "
 #define CONV "predict conv --device mi210 n=32 c=64 h=56 k=64 "
 
 static double number(const wc_table *rows, const char *column)
@@ -39,6 +39,16 @@ static void another_arch_was_not_measured(void)
     CU_ASSERT_STRING_EQUAL(
         wc_table_get(wc_test_rows(GEMM "--device mi210 dtype=f16 --set arch=gfx942"), 0, "evidence"),
         "derived");
+}
+
+/* Fails if a preset's figures are edited without refitting. */
+static void shipped_fits_match_their_presets(void)
+{
+    const char *const devices[] = {"mi50", "mi100", "mi210", "mi300x", "h100"};
+    for (size_t i = 0; i < WC_COUNT(devices); i++) {
+        CHECK_CONTAINS(wc_table_get(wc_test_rows(GEMM "--device %s", devices[i]), 0, "evidence"), "measured");
+        CHECK_CONTAINS(wc_table_get(wc_test_rows(CONV "r=3 pad=1 --device %s", devices[i]), 0, "evidence"), "measured");
+    }
 }
 
 static void an_extending_file_predicts_as_the_same_set(void)
@@ -203,7 +213,7 @@ static void validate_measures_the_error_and_draws_it(void)
     wc_text_free(&drawn);
 }
 
-WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(an_extending_file_predicts_as_the_same_set),
+WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(shipped_fits_match_their_presets), WC_TEST(an_extending_file_predicts_as_the_same_set),
              WC_TEST(a_what_if_moves_by_physics_alone), WC_TEST(bottlenecks_are_the_expected_ones),
              WC_TEST(shorthands_set_every_axis_that_exists), WC_TEST(files_keep_their_rows_and_columns),
              WC_TEST(doubts_and_limits_are_named), WC_TEST(explain_shows_plan_terms_and_advice),
