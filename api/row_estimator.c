@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "api/network.h"
+#include "base/parallel.h"
 #include "model/calibration.h"
+
+enum { SLICE_ROWS = 128, AHEAD_ROWS = 8192 };
 
 static wc_status open_device(wc_row_estimator *estimator, const char *key, const wc_device **device,
                              wc_error *err)
@@ -33,6 +36,7 @@ wc_status wc_row_estimator_begin(wc_row_estimator *estimator, const wc_table *ta
 {
     const char *named = wc_options_get(estimator->options, "device");
     estimator->mode = wc_options_get(estimator->options, "physics") ? WC_PHYSICS_ONLY : WC_CORRECTED;
+    estimator->ahead_count = 0;
     estimator->device_column = wc_table_find_column(table, "device");
     const wc_status status =
         !estimator->device && named ? open_device(estimator, named, &estimator->device, err) : WC_OK;
@@ -42,6 +46,10 @@ wc_status wc_row_estimator_begin(wc_row_estimator *estimator, const wc_table *ta
 static wc_status device_of_row(wc_row_estimator *estimator, size_t row, const wc_device **device,
                                wc_error *err)
 {
+    if (estimator->device) {
+        *device = estimator->device;
+        return WC_OK;
+    }
     const char *named = wc_table_cell(estimator->rows.table, row, estimator->device_column);
     if (!named[0])
         named = wc_options_field(estimator->options, "device");
@@ -52,21 +60,54 @@ static wc_status device_of_row(wc_row_estimator *estimator, size_t row, const wc
     return open_device(estimator, named, device, err);
 }
 
+/* Only reads the estimator, so that threads may share it. result->device is set already. */
+static wc_status estimate_row(const wc_row_estimator *estimator, size_t row, wc_row_estimate *result,
+                              wc_error *err)
+{
+    wc_status status = wc_problem_rows_get(&estimator->rows, row, &result->problem, err);
+    if (!status && (status = wc_estimate_problem(result->device, &result->problem, estimator->mode,
+                                                 &result->estimate, err)))
+        wc_table_locate(estimator->rows.table, row, err);
+    return status;
+}
+
+static void estimate_slice(void *context, size_t slice)
+{
+    const wc_row_estimator *estimator = context;
+    for (size_t i = slice * SLICE_ROWS; i < (slice + 1) * SLICE_ROWS && i < estimator->ahead_count; i++)
+        if (estimate_row(estimator, estimator->ahead_first + i, &estimator->ahead[i], NULL))
+            estimator->ahead[i].device = NULL;
+}
+
+/* A row that fails here is worked out again when it is asked for, and reports its error then. */
+static void work_ahead(wc_row_estimator *estimator, size_t row)
+{
+    const size_t left = estimator->rows.table->row_count - row;
+    estimator->ahead_first = row;
+    estimator->ahead_count = 0;
+    if (left < 2 * (size_t)SLICE_ROWS ||
+        (!estimator->ahead && !(estimator->ahead = calloc(AHEAD_ROWS, sizeof *estimator->ahead))))
+        return;
+    for (size_t i = 0;
+         i < left && i < AHEAD_ROWS && !device_of_row(estimator, row + i, &estimator->ahead[i].device, NULL);
+         i++)
+        estimator->ahead_count++;
+    wc_parallel_for((estimator->ahead_count + SLICE_ROWS - 1) / SLICE_ROWS, estimate_slice, estimator);
+}
+
 wc_status wc_row_estimator_run(wc_row_estimator *estimator, size_t row, wc_row_estimate *result,
                                wc_error *err)
 {
-    wc_status status = wc_problem_rows_get(&estimator->rows, row, &result->problem, err);
-    if (status)
-        return status;
-    result->device = estimator->device;
-    if (!result->device)
-        status = device_of_row(estimator, row, &result->device, err);
-    if (!status)
-        status =
-            wc_estimate_problem(result->device, &result->problem, estimator->mode, &result->estimate, err);
-    if (status)
+    if (row - estimator->ahead_first >= estimator->ahead_count)
+        work_ahead(estimator, row);
+    wc_status status = WC_OK;
+    if (estimator->ahead_count && estimator->ahead[row - estimator->ahead_first].device)
+        *result = estimator->ahead[row - estimator->ahead_first];
+    else if ((status = device_of_row(estimator, row, &result->device, err)))
         wc_table_locate(estimator->rows.table, row, err);
-    else if (wc_is_network_table(estimator->rows.table))
+    else
+        status = estimate_row(estimator, row, result, err);
+    if (!status && wc_is_network_table(estimator->rows.table))
         wc_adjust_layer(estimator->rows.table, row, result->device, &result->estimate);
     return status;
 }
@@ -78,6 +119,7 @@ void wc_row_estimator_free(wc_row_estimator *estimator)
         wc_device_free(estimator->opened[i].device);
     }
     free(estimator->opened);
+    free(estimator->ahead);
 }
 
 static void record(wc_table *summary, const char *name, const char *text)

@@ -10,6 +10,12 @@ typedef struct {
     wc_device *device;
 } wc_opened_device;
 
+typedef struct {
+    const wc_device *device;
+    wc_problem problem;
+    wc_estimate estimate;
+} wc_row_estimate;
+
 /* Set `options` and, optionally, `device`; zero the rest. Devices stay open from one table to the next. */
 typedef struct {
     const wc_options *options;
@@ -19,13 +25,9 @@ typedef struct {
     size_t device_column;
     wc_opened_device *opened;
     size_t opened_count, opened_capacity;
+    wc_row_estimate *ahead; /* rows from ahead_first on, worked out on all cores; no device: it failed */
+    size_t ahead_first, ahead_count;
 } wc_row_estimator;
-
-typedef struct {
-    const wc_device *device;
-    wc_problem problem;
-    wc_estimate estimate;
-} wc_row_estimate;
 
 wc_status wc_row_estimator_begin(wc_row_estimator *estimator, const wc_table *table, wc_error *err);
 wc_status wc_row_estimator_run(wc_row_estimator *estimator, size_t row, wc_row_estimate *result,

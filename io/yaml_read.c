@@ -7,6 +7,7 @@
 #include <yaml.h>
 
 #include "io/text_decode.h"
+#include "io/yaml_blobs.h"
 
 /* Aliases are expanded while flattening, so these limits also stop an alias bomb. */
 enum { MOST_DEPTH = 32, MOST_NODES = 200000, MOST_SETTINGS = 10000, MOST_ANCHORS = 1000, PATH_BYTES = 256 };
@@ -18,6 +19,7 @@ typedef struct {
     wc_settings *settings;
     size_t node_count, key_count, value_bytes;
     size_t merge_count; /* of the "<<" keys that are being expanded */
+    wc_yaml_blobs blobs;
     wc_error *err;
 } flattener;
 
@@ -50,6 +52,9 @@ static const yaml_node_t *member(const flattener *state, const yaml_node_t *mapp
 
 static wc_status put(flattener *state, const yaml_node_t *node, wc_setting setting)
 {
+    setting.value = wc_yaml_blobs_restore(&state->blobs, setting.value);
+    if (setting.source)
+        setting.source = wc_yaml_blobs_restore(&state->blobs, setting.source);
     state->value_bytes += strlen(setting.value) + (setting.source ? strlen(setting.source) : 0);
     if (++state->key_count > MOST_SETTINGS || state->value_bytes > MOST_VALUE_BYTES)
         return refuse(state, node, "", "expands past the limit of 10,000 keys or 64 MiB");
@@ -278,10 +283,17 @@ wc_status wc_yaml_parse(const char *file, const char *text, size_t length, wc_se
     wc_text decoded = {0};
     flattener state = {.file = file, .settings = settings, .err = err};
     wc_status status = wc_text_decode(file, &text, &length, &decoded, err);
+    if (!status && !wc_yaml_blobs_take(text, &state.blobs))
+        status = wc_fail_memory(err);
+    if (!status && state.blobs.count) {
+        text = state.blobs.rest.data;
+        length = state.blobs.rest.length;
+    }
     if (!status && may_pass_limits(text, length))
         status = run_pass(check_limits, &state, text, length);
     if (!status)
         status = run_pass(flatten_documents, &state, text, length);
+    wc_yaml_blobs_free(&state.blobs);
     wc_text_free(&decoded);
     return status;
 }

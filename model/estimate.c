@@ -7,7 +7,8 @@
 /* Half-widths of the interval in natural logarithms. docs/model.md gives the basis of each. */
 #define DATASHEET_REACH 0.55
 #define SAME_ARCH_REACH 0.06
-#define OTHER_ARCH_REACH 0.30
+#define OTHER_ARCH_REACH 0.18
+#define OTHER_ARCH_PER_REACH 1.1
 #define REACH_PER_CHANGE 0.25
 /* A problem this many octaves outside the measured box still counts as measured. */
 #define MEASURED_DISTANCE 0.25
@@ -134,8 +135,10 @@ static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const 
                                                                     : WC_EXTRAPOLATED;
     if (!is_measured) {
         const double change = anchor.physics_us > 0 ? log(estimate->physics_us / anchor.physics_us) : 0;
+        /* A library that is erratic on one architecture also differs more on the next. */
+        const double erratic = OTHER_ARCH_PER_REACH * (fit->reach.below + fit->reach.above) / 2;
         const double added =
-            weight == 1 ? hypot(SAME_ARCH_REACH, REACH_PER_CHANGE * change) : OTHER_ARCH_REACH;
+            hypot(weight == 1 ? SAME_ARCH_REACH : OTHER_ARCH_REACH + erratic, REACH_PER_CHANGE * change);
         widen(&correction.reach, added, added);
     }
     return correction.reach;

@@ -70,6 +70,9 @@ typedef struct {
 /* time_us is infinite for a launch that does not fit the device. */
 void wc_time_launch(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
                     wc_timing *timing);
+/* One repeat of a launch that is no pass, for a caller that knows its occupancy already. */
+void wc_time_grid(const wc_launch *launch, double occupancy, const wc_hardware *hardware,
+                  const wc_tuning *tuning, wc_timing *timing);
 void wc_time_plan(const wc_plan *plan, const wc_hardware *hardware, const wc_tuning *tuning,
                   wc_timing *timing);
 wc_bottleneck wc_timing_bottleneck(const wc_timing *timing);

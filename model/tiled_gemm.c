@@ -86,6 +86,7 @@ typedef struct {
     const wc_tuning *tuning;
     wc_launch best;
     double best_us;
+    double occupancy; /* of the tile being tried */
 } search;
 
 static void try_split(search *state, wc_launch *launch, double tile_count, double read_bytes, double split)
@@ -100,14 +101,14 @@ static void try_split(search *state, wc_launch *launch, double tile_count, doubl
     launch->store_bytes = shape->c_bytes / tile_count * partial_ratio;
     launch->memory_bytes = read_bytes + shape->c_bytes;
     wc_timing timing;
-    wc_time_launch(launch, state->hardware, state->tuning, &timing);
+    wc_time_grid(launch, state->occupancy, state->hardware, state->tuning, &timing);
     if (timing.time_us < state->best_us) {
         state->best_us = timing.time_us;
         state->best = *launch;
     }
 }
 
-/* What wc_time_launch gives at least, whatever the split: arithmetic and loads spread evenly over the chip.
+/* What wc_time_grid gives at least, whatever the split: arithmetic and loads spread evenly over the chip.
  */
 static double least_us(const search *state, const tile *size, double tile_count)
 {
@@ -131,7 +132,8 @@ static void try_tile(search *state, wc_launch *launch, const tile *size)
     if (least_us(state, size, tile_count) >= state->best_us)
         return;
     describe_workgroup(launch, size, shape, hardware);
-    const double slots = wc_launch_occupancy(launch, hardware).workgroups * hardware->compute_units;
+    state->occupancy = wc_launch_occupancy(launch, hardware).workgroups;
+    const double slots = state->occupancy * hardware->compute_units;
     if (slots < 1)
         return;
     const double read_bytes = reused_bytes(shape, slots * size->m * size->n, hardware);
@@ -162,7 +164,7 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
                         .misalignment = shape->misalignment,
                         .straddle = shape->straddle,
                         .footprint_bytes = shape->footprint_bytes};
-    search state = {shape, hardware, tuning, launch, INFINITY};
+    search state = {shape, hardware, tuning, launch, INFINITY, 0};
     /* Short sums get a shallower kernel. */
     if (2 * shape->k <= launch.tile_k)
         launch.tile_k /= 2;

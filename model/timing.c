@@ -54,10 +54,10 @@ static void time_pass(const wc_launch *launch, const wc_hardware *hardware, cons
             [WC_BOUND_L2] = moving_us[0], [WC_BOUND_MEMORY] = moving_us[1], [WC_BOUND_LAUNCH] = launch_us}};
 }
 
-static void time_grid(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
-                      wc_timing *timing)
+void wc_time_grid(const wc_launch *launch, double occupancy, const wc_hardware *hardware,
+                  const wc_tuning *tuning, wc_timing *timing)
 {
-    const double occupancy = wc_launch_occupancy(launch, hardware).workgroups;
+
     if (occupancy < 1) {
         *timing = (wc_timing){.time_us = INFINITY};
         return;
@@ -138,7 +138,7 @@ static void await_longest(const wc_launch *launch, const wc_hardware *hardware, 
     longest.trip.lds_bytes *= launch->longest_trip_ratio;
     longest.memory_bytes = 0;
     wc_timing alone;
-    time_grid(&longest, hardware, tuning, &alone);
+    wc_time_grid(&longest, wc_launch_occupancy(&longest, hardware).workgroups, hardware, tuning, &alone);
     const double launch_us = timing->term_us[WC_BOUND_LAUNCH];
     const double alone_us = alone.time_us - launch_us, all_us = timing->time_us - launch_us;
     timing->time_us = launch_us + sqrt(hypot(alone_us * alone_us, all_us * all_us));
@@ -151,7 +151,7 @@ void wc_time_launch(const wc_launch *launch, const wc_hardware *hardware, const 
     if (launch->is_pass)
         time_pass(launch, hardware, tuning, timing);
     else
-        time_grid(launch, hardware, tuning, timing);
+        wc_time_grid(launch, wc_launch_occupancy(launch, hardware).workgroups, hardware, tuning, timing);
     if (launch->longest_trips > 0 && isfinite(timing->time_us))
         await_longest(launch, hardware, tuning, timing);
     if (launch->repeats == 1)

@@ -47,7 +47,8 @@ static void shipped_fits_match_their_presets(void)
     const char *const devices[] = {"mi50", "mi100", "mi210", "mi300x", "h100"};
     for (size_t i = 0; i < WC_COUNT(devices); i++) {
         CHECK_CONTAINS(wc_table_get(wc_test_rows(GEMM "--device %s", devices[i]), 0, "evidence"), "measured");
-        CHECK_CONTAINS(wc_table_get(wc_test_rows(CONV "r=3 pad=1 --device %s", devices[i]), 0, "evidence"), "measured");
+        CHECK_CONTAINS(wc_table_get(wc_test_rows(CONV "r=3 pad=1 --device %s", devices[i]), 0, "evidence"),
+                       "measured");
     }
 }
 
@@ -116,6 +117,21 @@ static void files_keep_their_rows_and_columns(void)
         CHECK_NEAR(strtod(strchr(total, ':') + 1, NULL),
                    3 * number(rows, "predicted_us") + wc_table_get_number(rows, 1, "predicted_us"), 1e-5);
     CU_ASSERT_STRING_EQUAL(wc_table_get(wc_test_rows("predict %s --device a100", path), 1, "device"), "a100");
+}
+
+/* Long files are worked out ahead on all cores. */
+static void long_files_keep_order_and_report_the_first_bad_line(void)
+{
+    wc_text text = {0};
+    wc_text_printf(&text, "device,m,n,k\n");
+    for (int row = 1; row <= 600; row++)
+        wc_text_printf(&text, "%s,%d,64,64\n", row % 2 ? "h100" : "mi210", 8 * row);
+    const wc_table *rows = wc_test_rows("predict %s", wc_test_file("long.csv", text.data));
+    CHECK_NEAR(wc_table_get_number(rows, 499, "predicted_us"),
+               number(wc_test_rows("predict gemm --device mi210 m=4000 n=64 k=64"), "predicted_us"), 0);
+    wc_text_printf(&text, "h100,1,1,0\nh101,1,1,1\n");
+    CHECK_REFUSED("long.csv:602: k is '0'", "predict %s", wc_test_file("long.csv", text.data));
+    wc_text_free(&text);
 }
 
 static void doubts_and_limits_are_named(void)
@@ -213,7 +229,9 @@ static void validate_measures_the_error_and_draws_it(void)
     wc_text_free(&drawn);
 }
 
-WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(shipped_fits_match_their_presets), WC_TEST(an_extending_file_predicts_as_the_same_set),
+WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured),
+             WC_TEST(long_files_keep_order_and_report_the_first_bad_line),
+             WC_TEST(shipped_fits_match_their_presets), WC_TEST(an_extending_file_predicts_as_the_same_set),
              WC_TEST(a_what_if_moves_by_physics_alone), WC_TEST(bottlenecks_are_the_expected_ones),
              WC_TEST(shorthands_set_every_axis_that_exists), WC_TEST(files_keep_their_rows_and_columns),
              WC_TEST(doubts_and_limits_are_named), WC_TEST(explain_shows_plan_terms_and_advice),
