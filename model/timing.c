@@ -26,16 +26,15 @@ static inline double miss_share(double footprint_bytes, double cache_mb, const w
     return steep / (1 + steep);
 }
 
-/* Time past L2 at peak rates. */
-static inline double beyond_l2_us(const wc_launch *launch, double l2_miss, const wc_hardware *hardware,
-                                  const wc_tuning *tuning)
+/* The peak rate of what misses L2. */
+static inline double beyond_l2_bytes_per_us(const wc_launch *launch, const wc_hardware *hardware,
+                                            const wc_tuning *tuning)
 {
-    const double bytes = launch->memory_bytes * l2_miss, memory_gb_s = hardware->memory.bandwidth_gb_s;
+    const double memory_gb_s = hardware->memory.bandwidth_gb_s;
     if (hardware->l3.size_mb <= 0)
-        return bytes / (1e3 * memory_gb_s);
+        return 1e3 * memory_gb_s;
     const double l3_miss = miss_share(launch->footprint_bytes, hardware->l3.size_mb, tuning);
-    return 1e-3 * bytes *
-           (l3_miss / memory_gb_s + (1 - l3_miss) / wc_max(hardware->l3.bandwidth_gb_s, memory_gb_s));
+    return 1e3 / (l3_miss / memory_gb_s + (1 - l3_miss) / wc_max(hardware->l3.bandwidth_gb_s, memory_gb_s));
 }
 
 static void time_pass(const wc_launch *launch, const wc_hardware *hardware, const wc_tuning *tuning,
@@ -46,7 +45,8 @@ static void time_pass(const wc_launch *launch, const wc_hardware *hardware, cons
         wc_min(hardware->l2.bytes_per_cycle, hardware->compute_units * hardware->l1.bytes_per_cycle);
     const double moving_us[] = {launch->memory_bytes /
                                     (l2_bytes_per_cycle * hardware->clock_mhz * P(pass_efficiency)),
-                                beyond_l2_us(launch, miss, hardware, tuning) / P(pass_efficiency)};
+                                launch->memory_bytes * miss /
+                                    (beyond_l2_bytes_per_us(launch, hardware, tuning) * P(pass_efficiency))};
     const double launch_us = hardware->launch_us + P(pass_us);
     *timing = (wc_timing){
         .time_us = launch_us + overlapped(moving_us, 2, P(memory_serial_share)),
@@ -110,10 +110,14 @@ void wc_time_grid(const wc_launch *launch, double occupancy, const wc_hardware *
     const double l2_us = launch->workgroups *
                          (launch->trips * launch->trip.load_bytes + launch->store_bytes) * straddle_cost *
                          P(l2_cost) * cycle_us / hardware->l2.bytes_per_cycle;
-    /* Distinct bytes that stay in L2 cross the whole chip, unlike those that neighbours share. */
-    const double cached_us =
-        launch->memory_bytes * (1 - miss) * cycle_us / (hardware->l2.bytes_per_cycle * P(cached_efficiency));
-    const double memory_us = beyond_l2_us(launch, miss, hardware, tuning) / P(memory_efficiency);
+    /* Distinct bytes that stay in L2 cross the whole chip, unlike those that neighbours share. A hit is
+     * never slower than a miss. */
+    const double missed_bytes_per_us =
+        beyond_l2_bytes_per_us(launch, hardware, tuning) * P(memory_efficiency);
+    const double cached_bytes_per_us = wc_max(
+        hardware->l2.bytes_per_cycle * hardware->clock_mhz * P(cached_efficiency), missed_bytes_per_us);
+    const double cached_us = launch->memory_bytes * (1 - miss) / cached_bytes_per_us;
+    const double memory_us = launch->memory_bytes * miss / missed_bytes_per_us;
     const double chip_us[] = {wc_max(wc_max(core_us, power_us), l2_us), memory_us + cached_us};
     const double launch_us = hardware->launch_us + (launch->split_k > 1 ? P(split_us) : 0);
     *timing = (wc_timing){.time_us = launch_us + overlapped(chip_us, 2, P(memory_serial_share)),

@@ -5,13 +5,16 @@
 
 enum { SMALL_SIDE = 16, LARGE_SIDE = 32, COMPLEX_BYTES = 8 };
 
+/* With 3x3 filters, its heuristics offer it only where one tile holds the image. */
 static bool accepts_fft(const wc_problem *problem, const wc_hardware *hardware)
 {
     const int64_t *field = problem->field;
     bool is_plain = field[WC_CONV_GROUPS] == 1 && field[WC_CONV_D] == 1 && field[WC_CONV_T] == 1;
     for (int axis = 0; axis < 2; axis++)
         is_plain = is_plain && field[WC_CONV_STRIDE_H + axis] == 1 && field[WC_CONV_DILATION_H + axis] == 1 &&
-                   field[WC_CONV_R + axis] > 1 && field[WC_CONV_R + axis] < SMALL_SIDE;
+                   field[WC_CONV_R + axis] > 1 && field[WC_CONV_R + axis] < SMALL_SIDE &&
+                   (field[WC_CONV_R + axis] > 3 ||
+                    field[WC_CONV_H + axis] + 2 * field[WC_CONV_PAD_H + axis] <= LARGE_SIDE);
     return is_plain && hardware->vendor == WC_VENDOR_NVIDIA && field[WC_CONV_ALGORITHM] == WC_CONV_BEST &&
            wc_problem_dtype(problem) == WC_F32 && field[WC_CONV_LAYOUT] == WC_CONV_NCHW;
 }

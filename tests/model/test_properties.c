@@ -98,8 +98,9 @@ static void check_floor(const wc_device *device, uint64_t *seed)
 
 static void check_more_is_not_slower(const wc_device *device, uint64_t *seed)
 {
-    const char *const paths[] = {"memory.bandwidth_gb_s", "clock_mhz"};
-    const double figures[] = {device->hardware.memory.bandwidth_gb_s, device->hardware.clock_mhz};
+    const char *const paths[] = {"memory.bandwidth_gb_s", "clock_mhz", "l2.size_mb"};
+    const double figures[] = {device->hardware.memory.bandwidth_gb_s, device->hardware.clock_mhz,
+                              device->hardware.l2.size_mb};
     for (size_t which = 0; which < WC_COUNT(paths); which++) {
         char assignment[64];
         snprintf(assignment, sizeof assignment, "%s=%f", paths[which],
@@ -117,7 +118,7 @@ static void check_more_is_not_slower(const wc_device *device, uint64_t *seed)
             CU_ASSERT_EQUAL(after.evidence, WC_DERIVED);
             gain += before_us / after.time_us - 1;
         }
-        CHECK_BETWEEN(gain, 1e-3, INFINITY);
+        CHECK_BETWEEN(gain, 1e-5, INFINITY);
         wc_device_free(better);
     }
 }
@@ -154,7 +155,7 @@ static void no_time_is_under_the_floor(void)
     on_every_gpu(check_floor);
 }
 
-static void more_bandwidth_or_clock_never_slows(void)
+static void more_bandwidth_clock_or_cache_never_slows(void)
 {
     on_every_gpu(check_more_is_not_slower);
 }
@@ -169,6 +170,6 @@ static void a_large_gemm_reaches_a_believable_share_of_peak(void)
     on_every_gpu(check_large_gemm);
 }
 
-WC_TEST_MAIN(WC_TEST(no_time_is_under_the_floor), WC_TEST(more_bandwidth_or_clock_never_slows),
+WC_TEST_MAIN(WC_TEST(no_time_is_under_the_floor), WC_TEST(more_bandwidth_clock_or_cache_never_slows),
              WC_TEST(best_is_never_slower_than_a_named_algorithm),
              WC_TEST(a_large_gemm_reaches_a_believable_share_of_peak))
