@@ -57,7 +57,8 @@ calibration:
       l1.sector_bytes: 32
       l1.hit_bytes_per_cycle: 128
       l1.outstanding_misses: 1024
-      l1.store_cycles: 0
+      l1.store_cycles: 300
+      lds.copy_cost: 1.5
       cu.barrier_cycles: 27
       cu.dispatch_cycles: 1.18
       lds.latency_cycles: 23
@@ -84,6 +85,9 @@ calibration:
       memory.efficiency: 0.95
       memory.turnaround: 0.2
       early_start_us: 0.7
+      code.vector_cycles: 1.6
+      code.access_instructions: 1.5
+      code.branch_cycles: 40
     parameters: [fixed_us, issue_efficiency, vector_efficiency, lds_cost, l2_cost, memory_efficiency, cached_share, cached_efficiency, latency_cost, trip_cycles, workgroup_cycles, store_bytes_per_cycle, core_serial_share, memory_serial_share, quantisation, lone_wave_loss, misalignment_cost, straddle_cost, edge_cycles, tail_trips, split_us, pass_us, pass_efficiency]
     physics:
       unary.f64.nchw: "0.019965 0.74634 0.6 0.8 0.93409 0.91665 0.76321 0.68273 0.53366 21.304 62.22 76.008 1.4172 0.74573 0.81599 0.6924 0.2 0.2 200 0.3 2.5 0.7 0.65"

@@ -3,9 +3,9 @@ format: 1
 calibration:
   pool:
     rows: 534
-    mean_error_pct: 8.972
-    median_error_pct: 5.036
-    interval: {below: 0.1965, above: 0.251, physics_below: 0.262, physics_above: 0.2645, widest_spread: 1}
+    mean_error_pct: 8.986
+    median_error_pct: 5.044
+    interval: {below: 0.1965, above: 0.252, physics_below: 0.262, physics_above: 0.2645, widest_spread: 1}
     hardware:
       name: h100
       family: h100
@@ -57,7 +57,8 @@ calibration:
       l1.sector_bytes: 32
       l1.hit_bytes_per_cycle: 128
       l1.outstanding_misses: 1024
-      l1.store_cycles: 0
+      l1.store_cycles: 300
+      lds.copy_cost: 1.5
       cu.barrier_cycles: 27
       cu.dispatch_cycles: 1.18
       lds.latency_cycles: 23
@@ -84,6 +85,9 @@ calibration:
       memory.efficiency: 0.95
       memory.turnaround: 0.2
       early_start_us: 0.7
+      code.vector_cycles: 1.6
+      code.access_instructions: 1.5
+      code.branch_cycles: 40
     parameters: [fixed_us, issue_efficiency, vector_efficiency, lds_cost, l2_cost, memory_efficiency, cached_share, cached_efficiency, latency_cost, trip_cycles, workgroup_cycles, store_bytes_per_cycle, core_serial_share, memory_serial_share, quantisation, lone_wave_loss, misalignment_cost, straddle_cost, edge_cycles, tail_trips, split_us, pass_us, pass_efficiency]
     physics:
       max_pool.f64.nchw: "0.71618 0.77863 0.6 0.8 0.82134 0.90301 0.59331 0.491 0.20437 96.209 227.53 8.1149 0.46521 0.1909 0.72326 0.071072 0.2 0.2 200 0.3 2.5 0.7 0.65"
