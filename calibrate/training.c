@@ -15,14 +15,14 @@ static wc_boost_settings boost_settings(const wc_training *training)
     static const struct {
         size_t below_rows, depth, tree_count;
         double learning_rate;
-    } sizes[] = {{40, 1, 0, 0},        {600, 4, 200, 0.04},    {1500, 5, 320, 0.05},
-                 {5000, 7, 400, 0.05}, {12000, 8, 400, 0.055}, {SIZE_MAX, 8, 480, 0.08}};
+    } sizes[] = {{40, 1, 0, 0},        {600, 4, 200, 0.04},    {1500, 5, 320, 0.05},    {4000, 5, 800, 0.05},
+                 {6000, 7, 400, 0.05}, {12000, 8, 400, 0.055}, {SIZE_MAX, 8, 480, 0.08}};
     size_t size = 0;
     while (training->all_row_count >= sizes[size].below_rows)
         size++;
     wc_boost_settings settings = {sizes[size].depth, sizes[size].tree_count, sizes[size].learning_rate,
                                   .softness = 0.05, .is_relative = true};
-    if (training->parent && settings.depth > DEPTH_ON_A_PARENT) {
+    if (training->parent && settings.tree_count > TREES_ON_A_PARENT) {
         settings.depth = DEPTH_ON_A_PARENT;
         settings.tree_count = TREES_ON_A_PARENT;
     }
