@@ -8,7 +8,7 @@
 typedef struct {
     size_t depth, tree_count;
     double learning_rate;
-    double softness; /* the loss is quadratic within this error, and linear beyond */
+    double softness;  /* the loss is quadratic within this error, and linear beyond */
     bool is_relative; /* the targets are logarithms, and the error is |predicted / measured - 1| */
 } wc_boost_settings;
 

@@ -7,8 +7,10 @@
 
 #define WC_XGBOOST_FUNCTIONS(X)                                                                              \
     X(XGBGetLastError)                                                                                       \
-    X(XGDMatrixCreateFromMat_omp) X(XGDMatrixFree) X(XGBoosterCreate) X(XGBoosterFree) X(XGBoosterSetParam)  \
-        X(XGBoosterBoostOneIter) X(XGBoosterPredict) X(XGBoosterDumpModel)
+    X(XGDMatrixCreateFromMat_omp)                                                                            \
+    X(XGDMatrixFree)                                                                                         \
+    X(XGBoosterCreate)                                                                                       \
+    X(XGBoosterFree) X(XGBoosterSetParam) X(XGBoosterBoostOneIter) X(XGBoosterPredict) X(XGBoosterDumpModel)
 
 typedef struct {
 #define MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -83,9 +83,11 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
         spread = wc_min(exp(wc_forest_predict(&fit->spread, features)), fit->widest_spread);
     /* That problems like this one were easy inside the range says only half as much outside it. */
     const double outer_spread = wc_max(spread, sqrt(spread));
-    correction.reach = (wc_reach){
-        blend_reach(spread * fit->reach.below, outer_spread * fit->physics_reach.below, fade, correction.distance),
-        blend_reach(spread * fit->reach.above, outer_spread * fit->physics_reach.above, fade, correction.distance)};
+    correction.reach =
+        (wc_reach){blend_reach(spread * fit->reach.below, outer_spread * fit->physics_reach.below, fade,
+                               correction.distance),
+                   blend_reach(spread * fit->reach.above, outer_spread * fit->physics_reach.above, fade,
+                               correction.distance)};
 
     if (fit->parent) {
         const wc_correction inherited = wc_fit_correct(fit->parent, problem, NULL, physics_only);

@@ -43,8 +43,9 @@ struct cases {
 
 void WC_WAVE_EXPORT(wc_simulated)(wc_simulator *simulator)
 {
-    const cases::params params = {(const float *)simulator->allocate(simulator, 16 * cases::threads * (cases::steps + 1)),
-                                   (int)simulator->field(simulator, "case", 0, 0, LOAD_AHEAD)};
+    const cases::params params = {
+        (const float *)simulator->allocate(simulator, 16 * cases::threads * (cases::steps + 1)),
+        (int)simulator->field(simulator, "case", 0, 0, LOAD_AHEAD)};
     const wc_kernel kernel = wc_kernel_of<cases>("cases");
     const int grid[3] = {1, 1, 1};
     simulator->launch(simulator, &kernel, grid, 32, &params);

@@ -16,7 +16,8 @@ static inline const char *sketch_file(const char *text)
 
 static inline double simulated(const char *column, const char *text, const char *arguments)
 {
-    return wc_table_get_number(wc_test_rows("simulate %s " TOY "%s", sketch_file(text), arguments), 0, column);
+    return wc_table_get_number(wc_test_rows("simulate %s " TOY "%s", sketch_file(text), arguments), 0,
+                               column);
 }
 
 #endif
