@@ -118,18 +118,9 @@ static wc_status write_file(const calibration_run *run, const char *path, wc_err
     const bool keeps_others =
         !is_fit_only && !wc_options_get(run->options, "fresh") && run->device->calibration;
     wc_calibration calibration = keeps_others ? *run->device->calibration : (wc_calibration){0};
-    wc_fit bare[WC_KIND_COUNT];
-    for (size_t kind = 0; kind < WC_KIND_COUNT; kind++) {
-        const wc_fit *kept = calibration.fits[kind];
-        if (run->results[kind].fit) {
+    for (size_t kind = 0; kind < WC_KIND_COUNT; kind++)
+        if (run->results[kind].fit)
             calibration.fits[kind] = run->results[kind].fit;
-        } else if (kept && wc_fit_transfer_weight(kept, &run->device->hardware) == 0) {
-            /* Another vendor's correction is never applied, and would only fill the file. */
-            bare[kind] = *kept;
-            bare[kind].correction = (wc_forest){0};
-            calibration.fits[kind] = &bare[kind];
-        }
-    }
     wc_text text = {0};
     wc_text_printf(&text, "# Written by wavecast " WC_VERSION " calibrate.\n%s",
                    is_fit_only ? "format: 1\n" : "");

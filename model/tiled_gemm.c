@@ -150,25 +150,14 @@ static void try_tile(search *state, wc_launch *launch, const tile *size)
         try_split(state, launch, tile_count, read_bytes, to_slots);
 }
 
-wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, const wc_hardware *hardware,
-                                  const wc_tuning *tuning)
+static void try_depth(search *state, wc_launch *launch, double depth_bytes)
 {
-    const bool is_deep =
-        hardware->lds.size_kb >= LARGE_LDS_KB && hardware->matrix_flops_per_cycle[shape->dtype] > 0;
-    wc_launch launch = {.name = shape->name,
-                        .dtype = shape->dtype,
-                        .repeats = 1,
-                        .waves = 1,
-                        .registers = INFINITY,
-                        .tile_k = (is_deep ? 128 : 64) / wc_dtype_bytes(shape->dtype),
-                        .misalignment = shape->misalignment,
-                        .straddle = shape->straddle,
-                        .footprint_bytes = shape->footprint_bytes};
-    search state = {shape, hardware, tuning, launch, INFINITY, 0};
+    const wc_gemm_shape *shape = state->shape;
+    launch->tile_k = depth_bytes / wc_dtype_bytes(shape->dtype);
     /* Short sums get a shallower kernel. */
-    if (2 * shape->k <= launch.tile_k)
-        launch.tile_k /= 2;
-    launch.has_tail = wc_round_up(shape->k, launch.tile_k) > shape->k;
+    if (2 * shape->k <= launch->tile_k)
+        launch->tile_k /= 2;
+    launch->has_tail = wc_round_up(shape->k, launch->tile_k) > shape->k;
     for (size_t i = 0; i < WC_COUNT(tiles); i++) {
         const tile *size = &tiles[i];
         const bool is_half_empty =
@@ -177,8 +166,29 @@ wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, con
                                         (size->n < 32 && shape->n > 48 && size->m > 16);
         if (!is_half_empty && !is_needlessly_thin &&
             (shape->largest_tile <= 0 || size->m * size->n <= shape->largest_tile))
-            try_tile(&state, &launch, size);
+            try_tile(state, launch, size);
     }
+}
+
+wc_launch *wc_plan_add_tiled_gemm(wc_plan *plan, const wc_gemm_shape *shape, const wc_hardware *hardware,
+                                  const wc_tuning *tuning)
+{
+    const bool has_deep =
+        hardware->lds.size_kb >= LARGE_LDS_KB && hardware->matrix_flops_per_cycle[shape->dtype] > 0;
+    wc_launch launch = {.name = shape->name,
+                        .dtype = shape->dtype,
+                        .repeats = 1,
+                        .waves = 1,
+                        .registers = INFINITY,
+                        .misalignment = shape->misalignment,
+                        .straddle = shape->straddle,
+                        .footprint_bytes = shape->footprint_bytes};
+    search state = {shape, hardware, tuning, launch, INFINITY, 0};
+    if (has_deep)
+        try_depth(&state, &launch, 128);
+    /* NVIDIA's libraries then have only the deep kernels; elsewhere a larger LDS adds them to the others. */
+    if (!has_deep || hardware->vendor != WC_VENDOR_NVIDIA)
+        try_depth(&state, &launch, 64);
     plan->launches[plan->count] = state.best;
     return &plan->launches[plan->count++];
 }

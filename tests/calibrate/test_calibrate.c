@@ -156,7 +156,22 @@ static void a_single_row_gives_a_wide_interval(void)
     CHECK_BETWEEN(wc_table_get_number(rows, 0, "high_us") / wc_table_get_number(rows, 0, "low_us"), 1.5, 10);
 }
 
-WC_TEST_MAIN(WC_TEST(trees_learn_a_step_and_shrug_off_outliers),
+/* Two fits of made-up rows, one on top of the other, both with trees. The file must never be regenerated. */
+static void a_stored_file_of_format_1_keeps_its_predictions(void)
+{
+    const double cases[][4] = {{1088, 214.54, 200.71, 232.49}, {1024, 141.06, 131.97, 152.86}};
+    for (size_t i = 0; i < WC_COUNT(cases); i++) {
+        const wc_table *rows = wc_test_rows(
+            "predict gemm --device tests/calibrate/stored/format-1.yaml m=1024 n=1024 k=%g", cases[i][0]);
+        CHECK_NEAR(wc_table_get_number(rows, 0, "predicted_us"), cases[i][1], 1e-3);
+        CHECK_NEAR(wc_table_get_number(rows, 0, "low_us"), cases[i][2], 1e-3);
+        CHECK_NEAR(wc_table_get_number(rows, 0, "high_us"), cases[i][3], 1e-3);
+        CU_ASSERT_STRING_EQUAL(wc_table_get(rows, 0, "evidence"), "measured");
+    }
+}
+
+WC_TEST_MAIN(WC_TEST(a_stored_file_of_format_1_keeps_its_predictions),
+             WC_TEST(trees_learn_a_step_and_shrug_off_outliers),
              WC_TEST(a_fresh_fit_predicts_unseen_rows_and_reports_the_odd_one),
              WC_TEST(a_derived_device_gains_from_its_own_rows_and_keeps_the_rest),
              WC_TEST(the_output_never_replaces_the_measurements),

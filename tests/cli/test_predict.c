@@ -20,12 +20,12 @@ static double width(const wc_table *rows)
 
 static void evidence_says_what_was_measured(void)
 {
-    const char *const cases[][2] = {{"--device mi210 dtype=f16", "measured"},
+    const char *const cases[][2] = {{"--device mi210", "measured"},
                                     {"--device mi210 dtype=f64", "extrapolated"},
-                                    {"--device mi210 dtype=f16 k=1000000", "extrapolated"},
-                                    {"--device mi250x-gcd dtype=f16", "derived"},
-                                    {"--device mi210 dtype=f16 --set compute_units=110", "derived"},
-                                    {"--device mi210 dtype=f16 --set calibration=none", "datasheet"}};
+                                    {"--device mi210 k=1000000", "extrapolated"},
+                                    {"--device mi250x-gcd", "derived"},
+                                    {"--device mi210 --set compute_units=110", "derived"},
+                                    {"--device mi210 --set calibration=none", "datasheet"}};
     const double measured_width = width(wc_test_rows(GEMM "%s", cases[0][0]));
     for (size_t i = 0; i < WC_COUNT(cases); i++) {
         const wc_table *rows = wc_test_rows(GEMM "%s", cases[i][0]);
@@ -50,6 +50,13 @@ static void shipped_fits_match_their_presets(void)
         CHECK_CONTAINS(wc_table_get(wc_test_rows(CONV "r=3 pad=1 --device %s", devices[i]), 0, "evidence"),
                        "measured");
     }
+}
+
+static void a_larger_lds_keeps_the_shallow_kernels(void)
+{
+    const char *stem = "predict conv --device mi210 n=64 c=3 h=224 k=64 r=7 stride=2 pad=3 dtype=f16";
+    CHECK_BETWEEN(number(wc_test_rows("%s --set lds.size_kb=128", stem), "predicted_us"), 1,
+                  number(wc_test_rows("%s", stem), "predicted_us"));
 }
 
 static void an_extending_file_predicts_as_the_same_set(void)
@@ -229,7 +236,7 @@ static void validate_measures_the_error_and_draws_it(void)
     wc_text_free(&drawn);
 }
 
-WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured),
+WC_TEST_MAIN(WC_TEST(evidence_says_what_was_measured), WC_TEST(a_larger_lds_keeps_the_shallow_kernels),
              WC_TEST(long_files_keep_order_and_report_the_first_bad_line),
              WC_TEST(shipped_fits_match_their_presets), WC_TEST(an_extending_file_predicts_as_the_same_set),
              WC_TEST(a_what_if_moves_by_physics_alone), WC_TEST(bottlenecks_are_the_expected_ones),
