@@ -9,6 +9,7 @@
 #define SAME_ARCH_REACH 0.06
 #define OTHER_ARCH_REACH 0.18
 #define OTHER_ARCH_PER_REACH 1.1
+#define MOST_ERRATIC 0.36
 #define REACH_PER_CHANGE 0.25
 /* A problem this many octaves outside the measured box still counts as measured. */
 #define MEASURED_DISTANCE 0.25
@@ -136,7 +137,8 @@ static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const 
     if (!is_measured) {
         const double change = anchor.physics_us > 0 ? log(estimate->physics_us / anchor.physics_us) : 0;
         /* A library that is erratic on one architecture also differs more on the next. */
-        const double erratic = OTHER_ARCH_PER_REACH * (fit->reach.below + fit->reach.above) / 2;
+        const double erratic =
+            wc_min(OTHER_ARCH_PER_REACH * (fit->reach.below + fit->reach.above) / 2, MOST_ERRATIC);
         const double added =
             hypot(weight == 1 ? SAME_ARCH_REACH : OTHER_ARCH_REACH + erratic, REACH_PER_CHANGE * change);
         widen(&correction.reach, added, added);
