@@ -157,7 +157,8 @@ static void set_link(wc_cluster_edit *edit, const char *prefix, const wc_link *l
     }
 }
 
-static void fit_link(wc_cluster_edit *edit, const timing_list *list, bool is_local)
+/* Reports the link's error on the messages that crossed it, after fitting it to them if `fits`. */
+static void check_link(wc_cluster_edit *edit, const timing_list *list, bool is_local, bool fits)
 {
     wc_link link = is_local ? edit->current->types[0].device_link : edit->current->network.link;
     wc_message_timing *points = list->points;
@@ -172,9 +173,16 @@ static void fit_link(wc_cluster_edit *edit, const timing_list *list, bool is_loc
                 (wc_message_timing){row->bytes, row->time_us + (kind == BANDWIDTH ? link.latency_us : 0)};
             most_bytes = kind == PINGPONG ? wc_max(most_bytes, row->bytes) : most_bytes;
         }
-    if (!count || edit->status || (edit->status = wc_link_fit(points, count, &link, edit->err)))
+    if (!count || edit->status || (fits && (edit->status = wc_link_fit(points, count, &link, edit->err))))
         return;
-    set_link(edit, is_local ? "node.device_link." : "network.", &link);
+    if (link.bandwidth_gb_s == 0) {
+        edit->status = wc_fail(edit->err, WC_ERR_INPUT,
+                               "%s has no such link; give a network=, or link=node for timings within a node",
+                               edit->start->name);
+        return;
+    }
+    if (fits)
+        set_link(edit, is_local ? "node.device_link." : "network.", &link);
     for (size_t i = 0; i < count; i++)
         list->compared[i] = (wc_comparison){points[i].time_us, wc_link_us(&link, points[i].bytes), NAN, NAN};
     wc_cluster_edit_report(edit, is_local ? "messages in a node" : "messages between nodes", list->compared,
@@ -305,8 +313,8 @@ static void fit_kernel(wc_cluster_edit *edit, const timing_list *list, const wc_
 static void fit_all(wc_cluster_edit *edit, const timing_list *list)
 {
     adopt_shape(edit, list);
-    fit_link(edit, list, true);
-    fit_link(edit, list, false);
+    check_link(edit, list, true, true);
+    check_link(edit, list, false, true);
     wc_cluster_edit_apply(edit);
     fit_cpu(edit, list);
     wc_cluster_edit_apply(edit);
@@ -325,11 +333,19 @@ static void fit_all(wc_cluster_edit *edit, const timing_list *list)
     wc_cluster_edit_apply(edit);
 }
 
-void wc_cluster_fit_timings(wc_cluster_edit *edit, const wc_table *const *files, size_t file_count)
+static void compare_all(wc_cluster_edit *edit, const timing_list *list)
+{
+    check_link(edit, list, true, false);
+    check_link(edit, list, false, false);
+    for (benchmark kind = BCAST; !edit->status && kind <= ALLREDUCE; kind++)
+        check_collectives(edit, list, kind);
+}
+
+static void use_timings(wc_cluster_edit *edit, const wc_table *const *files, size_t file_count, bool fits)
 {
     timing_list list = {0};
     for (size_t i = 0; i < file_count; i++)
-        if (!wc_is_hpl_table(files[i]))
+        if (fits ? !wc_is_hpl_table(files[i]) : wc_is_message_table(files[i]))
             read_table(edit, files[i], &list);
     list.compared = calloc(list.count + 1, sizeof *list.compared);
     list.numbers = calloc(list.count + 1, sizeof *list.numbers);
@@ -337,9 +353,50 @@ void wc_cluster_fit_timings(wc_cluster_edit *edit, const wc_table *const *files,
     if (!edit->status && !(list.compared && list.numbers && list.points))
         edit->status = wc_fail_memory(edit->err);
     else if (!edit->status && list.count)
-        fit_all(edit, &list);
+        (fits ? fit_all : compare_all)(edit, &list);
     free(list.items);
     free(list.compared);
     free(list.numbers);
     free(list.points);
+}
+
+void wc_cluster_fit_timings(wc_cluster_edit *edit, const wc_table *const *files, size_t file_count)
+{
+    use_timings(edit, files, file_count, true);
+}
+
+bool wc_is_message_table(const wc_table *table)
+{
+    if (table->kind)
+        return strcmp(table->kind, "mpi") == 0;
+    return wc_table_find_column(table, "bytes") != WC_NO_COLUMN &&
+           wc_table_find_column(table, "kind") == WC_NO_COLUMN &&
+           (wc_table_find_column(table, "benchmark") != WC_NO_COLUMN ||
+            wc_table_find_column(table, "n") == WC_NO_COLUMN);
+}
+
+wc_status wc_messages_validate(const wc_table *const *files, size_t file_count, const wc_options *options,
+                               wc_table *report, wc_error *err)
+{
+    size_t first = 0;
+    while (first < file_count && !wc_is_message_table(files[first]))
+        first++;
+    if (first == file_count)
+        return WC_OK;
+    wc_cluster_edit edit = {.options = options, .report = report, .err = err};
+    edit.status = wc_cluster_open(wc_options_get(options, "cluster"), options, &edit.current, err);
+    if (edit.status)
+        return edit.status;
+    edit.start = edit.current;
+    const size_t earlier_rows = report->row_count;
+    wc_table_ensure_column(report, "device");
+    use_timings(&edit, files, file_count, false);
+    if (!edit.status && report->row_count == earlier_rows)
+        edit.status =
+            wc_fail(err, WC_ERR_INPUT, "%s has no message timing to compare with", files[first]->source);
+    for (size_t row = earlier_rows; row < report->row_count; row++)
+        wc_table_put(report, row, "device", edit.start->types[0].device->hardware.name);
+    wc_settings_free(&edit.changes);
+    wc_cluster_free(edit.current);
+    return edit.status;
 }

@@ -28,4 +28,10 @@ void wc_cluster_edit_report(wc_cluster_edit *edit, const char *kind, const wc_co
 /* Uses every table that is not of HPL runs. */
 void wc_cluster_fit_timings(wc_cluster_edit *edit, const wc_table *const *files, size_t file_count);
 
+/* OSU or Intel MPI Benchmarks output, or a CSV of message timings. */
+bool wc_is_message_table(const wc_table *table);
+/* Adds to `report` the errors of the cluster's links on those `files` that hold message timings. */
+wc_status wc_messages_validate(const wc_table *const *files, size_t file_count, const wc_options *options,
+                               wc_table *report, wc_error *err);
+
 #endif

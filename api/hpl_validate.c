@@ -17,6 +17,7 @@ typedef struct {
     wc_table *report;
     group *groups;
     size_t group_count, group_capacity;
+    bool may_be_fitted; /* a run is of a kind that the cluster's fit has seen */
 } validation;
 
 static wc_status add_run(validation *state, const wc_cluster *cluster, wc_comparison run, wc_error *err)
@@ -82,6 +83,7 @@ static wc_status compare_file(validation *state, const wc_table *file, wc_error 
         const wc_hpl_forecast *forecast = &forecasts[row];
         if (!cases[row].cluster)
             continue;
+        state->may_be_fitted |= forecast->evidence <= WC_EXTRAPOLATED;
         status = add_run(state, cases[row].cluster,
                          (wc_comparison){gflops[row], forecast->result.gflops, forecast->low_gflops,
                                          forecast->high_gflops},
@@ -131,6 +133,10 @@ wc_status wc_hpl_validate(const wc_table *const *files, size_t file_count, const
         if (!status && strcmp(own->cluster, own->device) != 0)
             wc_table_put(report, report->row_count - 1, "cluster", own->cluster);
     }
+    if (!status && state.may_be_fitted)
+        wc_report(wc_options_reporter(options), WC_NOTE,
+                  "runs that the cluster was fitted on flatter it; the shipped fits hold Dahu's runs, TOP500 "
+                  "systems and published GPU runs");
     if (!status && has_runs && plots)
         status = plot(&state, wc_options_get(options, "plot"), err);
     for (size_t i = 0; i < state.group_count; i++)

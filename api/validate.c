@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/cluster_timings.h"
 #include "api/hpl_rows.h"
 #include "api/row_estimator.h"
 #include "calibrate/errors.h"
@@ -112,11 +113,13 @@ wc_status wc_validate(const wc_table *const *files, size_t file_count, const wc_
     wc_table *report = wc_table_new("");
     wc_status status = wc_table_check(report, err);
     for (size_t i = 0; !status && i < file_count; i++)
-        if (!wc_is_hpl_table(files[i]))
+        if (!wc_is_hpl_table(files[i]) && !wc_is_message_table(files[i]))
             status = compare_file(&estimator, files[i], &groups, err);
     if (!status)
         status = wc_hpl_validate(files, file_count, options, !groups.count && wc_options_get(options, "plot"),
                                  report, err);
+    if (!status)
+        status = wc_messages_validate(files, file_count, options, report, err);
     if (!status && !groups.count && !report->row_count)
         status = wc_fail(err, WC_ERR_INPUT, "no row has a time_us to compare with");
     for (size_t i = 0; !status && i < groups.count; i++)

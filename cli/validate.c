@@ -9,7 +9,7 @@ static wc_status run(const wc_cli_arguments *arguments, wc_table **result, wc_er
 
 static const wc_cli_flag flags[] = {
     WC_CLI_DEVICE_FLAG,
-    {"cluster", "C", "for HPL runs: a preset or a cluster file"},
+    {"cluster", "C", "for HPL runs and message timings: a preset or a cluster file"},
     WC_CLI_SET_FLAG,
     WC_CLI_PHYSICS_FLAG,
     {"plot", "OUT.svg", "draw predicted against measured (.svg, .png, .pdf, or .gp for the script)"},

@@ -122,9 +122,10 @@ static wc_status find_table_kind(wc_problem_rows *rows, const wc_options *option
     if (!table->kind || !wc_kind_find(table->kind, &rows->kind, NULL) || rows->kind_column != WC_NO_COLUMN ||
         strcmp(table->kind, "csv") == 0)
         return WC_OK;
-    return wc_fail(err, WC_ERR_INPUT,
-                   "%s holds %s records, not the shapes of problems; 'wavecast import' shows them",
-                   table->source, table->kind);
+    return wc_fail(err, WC_ERR_INPUT, "%s holds %s records, not the shapes of problems; %s", table->source,
+                   table->kind,
+                   strncmp(table->kind, "hpl", strlen("hpl")) == 0 ? "give it to 'wavecast hpl'"
+                                                                   : "'wavecast import' shows them");
 }
 
 wc_status wc_problem_rows_open(const wc_table *table, const wc_options *options, wc_problem_rows *rows,

@@ -156,6 +156,28 @@ static void timings_alone_calibrate_a_cpu_cluster(void)
     CHECK_BETWEEN(number(run, "memory_per_device_gb"), 14, 16);
 }
 
+static void message_timings_validate_a_network(void)
+{
+    char text[1024] = "# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n";
+    for (int bytes = 1; bytes <= 1 << 22; bytes *= 4)
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%d %.2f\n", bytes, 4 + bytes / 5e3);
+    const char *log = wc_test_file("osu.txt", text), *fitted = wc_test_file("links.yaml", NULL);
+    const wc_table *before = wc_test_rows("validate %s " EXAMPLE, log);
+    CU_ASSERT_STRING_EQUAL(wc_table_get(before, 0, "device"), "mi210");
+    CU_ASSERT_EQUAL(number(before, "count"), 12);
+    CHECK_BETWEEN(number(before, "bias_pct"), -90, -30);
+    wc_test_rows("calibrate " EXAMPLE " --from %s -o %s", log, fitted);
+    CHECK_BETWEEN(number(wc_test_rows("validate %s --cluster %s", log, fitted), "mean_error_pct"), 0, 2);
+    CHECK_CONTAINS(wc_test_wavecast("validate %s", log).err, "no cluster is named");
+}
+
+static void validation_says_that_fitted_runs_flatter_it(void)
+{
+    const char *runs = wc_test_file("run.csv", "n,nb,p,q,gflops\n80000,512,1,1,20000\n");
+    CHECK_CONTAINS(wc_test_wavecast("validate %s device=a100", runs).err, "flatter it");
+    CU_ASSERT_PTR_NULL(strstr(wc_test_wavecast("validate %s device=mi210", runs).err, "flatter it"));
+}
+
 /* On the rows of the shipped fits: `make hpl-accuracy` gives the error on others. */
 static void shipped_fits_match_the_model(void)
 {
@@ -176,4 +198,5 @@ WC_TEST_MAIN(WC_TEST(faults_move_rmax_and_are_named), WC_TEST(mixed_devices_run_
              WC_TEST(bad_input_is_refused_with_a_remedy),
              WC_TEST(lists_of_sizes_give_a_row_each_and_a_figure),
              WC_TEST(calibration_learns_a_slower_machine_and_validate_flags_it),
-             WC_TEST(timings_alone_calibrate_a_cpu_cluster), WC_TEST(shipped_fits_match_the_model))
+             WC_TEST(timings_alone_calibrate_a_cpu_cluster), WC_TEST(message_timings_validate_a_network),
+             WC_TEST(validation_says_that_fitted_runs_flatter_it), WC_TEST(shipped_fits_match_the_model))
