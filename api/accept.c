@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "api/hpl_rows.h"
 #include "base/options.h"
 #include "base/table.h"
 #include "wavecast/study.h"
@@ -94,7 +95,9 @@ static bool fits(const acceptance *check, size_t rule, const wc_table *file, siz
 
 static wc_status add_row(acceptance *check, const wc_table *file, size_t row, wc_error *err)
 {
-    delivery found = {.is_wrong = is_named(wc_table_get(file, row, "residual"), "failed")};
+    delivery found = {0};
+    if (wc_hpl_run_failed(file, row, &found.is_wrong, err))
+        return WC_ERR_INPUT;
     size_t matches = 0;
     for (size_t rule = 0; rule < check->rules->row_count; rule++)
         if (fits(check, rule, file, row) && !matches++)

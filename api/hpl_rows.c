@@ -23,6 +23,7 @@ static const char *const ignored_fields[] = {"pfact", "rfact",         "nbmin", 
 
 enum { WARNED_BCAST = 1, WARNED_OPTIONS = 2, WARNED_PART = 4, WARNED_INTEL = 8, WARNED_DEPTH = 16 };
 enum { MOST_NB = 65536, MOST_LONE_NODE_DEVICES = 16 };
+#define RESIDUAL_THRESHOLD 16.0 /* the usual one of HPL.dat */
 
 typedef struct {
     wc_hpl_rows *rows;
@@ -335,13 +336,34 @@ wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, 
     return status;
 }
 
+wc_status wc_hpl_run_failed(const wc_table *table, size_t row, bool *has_failed, wc_error *err)
+{
+    const char *text = wc_table_get(table, row, "residual");
+    double scaled;
+    if (wc_parse_number(text, &scaled)) {
+        *has_failed = !(scaled < RESIDUAL_THRESHOLD);
+        return WC_OK;
+    }
+    *has_failed =
+        strncasecmp(text, "fail", strlen("fail")) == 0 || strcasecmp(text + (*text == '-'), "nan") == 0;
+    if (*has_failed || !*text || strncasecmp(text, "pass", strlen("pass")) == 0 ||
+        strcasecmp(text, "unchecked") == 0)
+        return WC_OK;
+    return wc_fail(err, WC_ERR_INPUT,
+                   "residual is '%.40s', must be passed, failed, unchecked or HPL's scaled residual", text);
+}
+
 wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops,
                              wc_error *err)
 {
     const char *text = wc_table_get(table, row, "gflops");
-    const bool has_failed = strcasecmp(wc_table_get(table, row, "residual"), "failed") == 0;
+    bool has_failed;
     wc_error message;
     *gflops = NAN;
+    if (wc_hpl_run_failed(table, row, &has_failed, err)) {
+        wc_table_locate(table, row, err);
+        return WC_ERR_INPUT;
+    }
     if (has_failed || !*text) {
         wc_error_set(&message, WC_OK, "this run %s, and is left out",
                      has_failed ? "failed its residual check" : "has no gflops");

@@ -33,6 +33,8 @@ void wc_hpl_warn_of_columns(const wc_table *table, const wc_options *options);
 /* Errors of both name the file and line. */
 wc_status wc_hpl_rows_get(wc_hpl_rows *rows, const wc_table *table, size_t row, wc_hpl_case *found,
                           wc_error *err);
+/* Reads the `residual` column. What it cannot read is an error, as it may mean a failure. */
+wc_status wc_hpl_run_failed(const wc_table *table, size_t row, bool *has_failed, wc_error *err);
 /* The `gflops` column; NaN for a run without one, or one that failed its residual check. */
 wc_status wc_hpl_rows_gflops(const wc_hpl_rows *rows, const wc_table *table, size_t row, double *gflops,
                              wc_error *err);

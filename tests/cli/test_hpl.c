@@ -156,6 +156,18 @@ static void timings_alone_calibrate_a_cpu_cluster(void)
     CHECK_BETWEEN(number(run, "memory_per_device_gb"), 14, 16);
 }
 
+static void a_failed_run_is_left_out_however_it_is_written(void)
+{
+    const char *runs =
+        wc_test_file("checked.csv", "n,nb,p,q,gflops,residual\n"
+                                    "80000,512,1,1,20000,PASSED\n80000,512,1,1,20000,0.0031\n"
+                                    "80000,512,1,1,9,FAIL\n80000,512,1,1,9,4.1e7\n80000,512,1,1,9,-nan\n");
+    CU_ASSERT_EQUAL(number(wc_test_rows("validate %s device=mi210", runs), "count"), 2);
+    const char *unclear = wc_test_file("unclear.csv", "n,nb,p,q,gflops,residual\n80000,512,1,1,9,no\n");
+    CHECK_CONTAINS(wc_test_wavecast("validate %s device=mi210", unclear).err,
+                   "unclear.csv:2: residual is 'no'");
+}
+
 static void message_timings_validate_a_network(void)
 {
     char text[1024] = "# OSU MPI Latency Test v5.6.2\n# Size          Latency (us)\n";
@@ -198,5 +210,7 @@ WC_TEST_MAIN(WC_TEST(faults_move_rmax_and_are_named), WC_TEST(mixed_devices_run_
              WC_TEST(bad_input_is_refused_with_a_remedy),
              WC_TEST(lists_of_sizes_give_a_row_each_and_a_figure),
              WC_TEST(calibration_learns_a_slower_machine_and_validate_flags_it),
-             WC_TEST(timings_alone_calibrate_a_cpu_cluster), WC_TEST(message_timings_validate_a_network),
+             WC_TEST(timings_alone_calibrate_a_cpu_cluster),
+             WC_TEST(a_failed_run_is_left_out_however_it_is_written),
+             WC_TEST(message_timings_validate_a_network),
              WC_TEST(validation_says_that_fitted_runs_flatter_it), WC_TEST(shipped_fits_match_the_model))
