@@ -225,6 +225,18 @@ static void set_interval(const fit *state, wc_hpl_implementation kind, double *s
     costs->most_ranks = most_ranks;
 }
 
+/* Few runs cannot pull the figures all the way to a very different machine at once. What they all still miss
+ * by is no noise: taken as such, it would send the fit back to its start. */
+static double noise_of(const fit *state, double *scratch)
+{
+    for (size_t i = 0; i < state->count; i++)
+        scratch[i] = state->log_ratios[i];
+    const double shared = state->count < RUNS_FOR_QUANTILES ? wc_quantile(scratch, state->count, 0.5) : 0;
+    for (size_t i = 0; i < state->count; i++)
+        scratch[i] = fabs(state->log_ratios[i] - shared);
+    return wc_max(LEAST_NOISE, 1.48 * wc_quantile(scratch, state->count, 0.5));
+}
+
 static void minimise(fit *state, gsl_multifit_nlinear_workspace *solver, gsl_vector *position,
                      double *scratch)
 {
@@ -237,10 +249,8 @@ static void minimise(fit *state, gsl_multifit_nlinear_workspace *solver, gsl_vec
     for (int pass = 0; pass < PASSES; pass++) {
         state->position = position;
         wc_parallel_for(state->count, measure_bias, state);
-        for (size_t i = 0; i < state->count; i++)
-            scratch[i] = fabs(state->log_ratios[i]);
         if (pass > 0)
-            state->noise = wc_max(LEAST_NOISE, 1.48 * wc_quantile(scratch, state->count, 0.5));
+            state->noise = noise_of(state, scratch);
         gsl_multifit_nlinear_init(position, &problem, solver);
         double loss = gsl_blas_dnrm2(gsl_multifit_nlinear_residual(solver));
         for (int iteration = 0;

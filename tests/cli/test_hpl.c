@@ -156,6 +156,15 @@ static void timings_alone_calibrate_a_cpu_cluster(void)
     CHECK_BETWEEN(number(run, "memory_per_device_gb"), 14, 16);
 }
 
+static void one_run_far_from_the_prediction_still_calibrates(void)
+{
+    const char *run = wc_test_file("far.csv", "n,nb,p,q,nodes,gflops\n178688,512,1,4,1,40000\n"),
+               *fitted = wc_test_file("far.yaml", NULL);
+    CU_ASSERT(rmax(wc_test_rows("hpl %s " EXAMPLE, run)) > 70000);
+    wc_test_rows("calibrate " EXAMPLE " --from %s -o %s", run, fitted);
+    CHECK_NEAR(rmax(wc_test_rows("hpl %s --cluster %s", run, fitted)), 40000, 0.05);
+}
+
 static void a_failed_run_is_left_out_however_it_is_written(void)
 {
     const char *runs =
@@ -211,6 +220,7 @@ WC_TEST_MAIN(WC_TEST(faults_move_rmax_and_are_named), WC_TEST(mixed_devices_run_
              WC_TEST(lists_of_sizes_give_a_row_each_and_a_figure),
              WC_TEST(calibration_learns_a_slower_machine_and_validate_flags_it),
              WC_TEST(timings_alone_calibrate_a_cpu_cluster),
+             WC_TEST(one_run_far_from_the_prediction_still_calibrates),
              WC_TEST(a_failed_run_is_left_out_however_it_is_written),
              WC_TEST(message_timings_validate_a_network),
              WC_TEST(validation_says_that_fitted_runs_flatter_it), WC_TEST(shipped_fits_match_the_model))
