@@ -33,6 +33,7 @@ typedef struct {
     unknown unknowns[MOST_UNKNOWNS];
     size_t unknown_count;
     double noise;
+    double start_log_ratio;           /* of the first sample */
     double *sketch_bias, *log_ratios; /* predicted over measured */
     const gsl_vector *position;
     gsl_matrix *jacobian;
@@ -186,9 +187,10 @@ static void hold_out(fit *state, const gsl_matrix *jacobian, gsl_matrix *covaria
             for (size_t column = 0; column < state->unknown_count; column++)
                 leverage += gsl_matrix_get(jacobian, i, row) * gsl_matrix_get(covariance, row, column) *
                             gsl_matrix_get(jacobian, i, column);
-        state->samples[i].held_out_gflops =
-            state->samples[i].gflops *
-            exp(wc_clamp(state->log_ratios[i] / wc_max(1 - leverage, 1e-3), -3, 3));
+        /* Without its only run, the fit is its start. */
+        const double held_out =
+            state->count == 1 ? state->start_log_ratio : state->log_ratios[i] / wc_max(1 - leverage, 1e-3);
+        state->samples[i].held_out_gflops = state->samples[i].gflops * exp(wc_clamp(held_out, -3, 3));
     }
 }
 
@@ -251,6 +253,8 @@ static void minimise(fit *state, gsl_multifit_nlinear_workspace *solver, gsl_vec
         wc_parallel_for(state->count, measure_bias, state);
         if (pass > 0)
             state->noise = noise_of(state, scratch);
+        else
+            state->start_log_ratio = state->log_ratios[0];
         gsl_multifit_nlinear_init(position, &problem, solver);
         double loss = gsl_blas_dnrm2(gsl_multifit_nlinear_residual(solver));
         for (int iteration = 0;

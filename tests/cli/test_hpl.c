@@ -160,8 +160,10 @@ static void one_run_far_from_the_prediction_still_calibrates(void)
 {
     const char *run = wc_test_file("far.csv", "n,nb,p,q,nodes,gflops\n178688,512,1,4,1,40000\n"),
                *fitted = wc_test_file("far.yaml", NULL);
-    CU_ASSERT(rmax(wc_test_rows("hpl %s " EXAMPLE, run)) > 70000);
-    wc_test_rows("calibrate " EXAMPLE " --from %s -o %s", run, fitted);
+    const double before = rmax(wc_test_rows("hpl %s " EXAMPLE, run));
+    CU_ASSERT(before > 70000);
+    CHECK_NEAR(number(wc_test_rows("calibrate " EXAMPLE " --from %s -o %s", run, fitted), "mean_error_pct"),
+               100 * (before / 40000 - 1), 0.01);
     CHECK_NEAR(rmax(wc_test_rows("hpl %s --cluster %s", run, fitted)), 40000, 0.05);
 }
 
