@@ -166,6 +166,8 @@ static wc_status conclude(study *state, wc_error *err)
     const size_t recipe = choose_recipe(state);
     const wc_hardware *hardware = &state->training.device->hardware;
     wc_fit *fit = result->fit = state->fits[recipe][state->fold_count];
+    if (!fit)
+        return wc_fail(err, WC_ERR_INPUT, "there are no rows to fit");
     state->fits[recipe][state->fold_count] = NULL;
     result->keeps_physics = recipe > 0;
     float *features = malloc(state->count * WC_FEATURE_COUNT * sizeof *features);

@@ -149,7 +149,7 @@ static wc_status sweep_all(fitter *state, wc_lowering_support *support, wc_error
                 const bool is_reported = support && level == BY_LOWERING;
                 if (group_of(set, level) == set)
                     status =
-                        fit_group(state, level, set, (uint64_t)(sweep * LEVEL_COUNT + level),
+                        fit_group(state, level, set, (uint64_t)sweep * LEVEL_COUNT + (uint64_t)level,
                                   is_reported ? &support[wc_tuning_lowering(set)].undetermined : NULL, err);
             }
     return status;
