@@ -1,7 +1,7 @@
 # Which offer? Three clusters for ResNet-50 and HPL.
 format: 1
 name: MI210, DCU and H100 clusters for ResNet-50 and HPL
-notes: The prices and claims of this example are made up. ResNet-50 is its convolutions, in inference.
+notes: The prices and claims of this example are made up. ResNet-50 is its convolutions, in inference; the whole network is slower.
 currency: EUR
 budget: 1500000
 power_cap_kw: 60
@@ -9,7 +9,7 @@ rank_by: per_price
 acceptance: {risk_pct: 1}
 
 workloads:
-  - name: ResNet-50
+  - name: ResNet-50 convolutions
     run: ../resnet50.csv
     fields: {n: 128, dtype: f16}
     weight: 0.6

@@ -3,7 +3,7 @@ format: 1
 name: An MI210 with more LDS, matrix rate or bandwidth
 
 workloads:
-  - name: ResNet-50
+  - name: ResNet-50 convolutions
     run: ../resnet50.csv
     fields: {n: 128, dtype: f16}
     weight: 2
