@@ -16,14 +16,14 @@
 /* An answer depends on a figure whose range moves it by more than this. */
 #define DEPENDENCE 0.01
 
-static wc_status refuse_type(const wc_hardware *hardware, wc_dtype dtype, wc_error *err)
+static void explain_missing_type(const wc_hardware *hardware, wc_dtype dtype, wc_error *err)
 {
     char types[64] = "";
     for (int other = 0; other < WC_DTYPE_COUNT; other++)
         if (wc_flops_per_cycle(hardware, (wc_dtype)other) > 0)
             wc_list_append(types, sizeof types, " ", wc_dtype_name((wc_dtype)other));
-    return wc_fail(err, WC_ERR_INPUT, "dtype is '%s', which %s lacks; it has: %s", wc_dtype_name(dtype),
-                   hardware->name, types);
+    wc_error_set(err, WC_ERR_INPUT, "dtype is '%s', which %s lacks; it has: %s", wc_dtype_name(dtype),
+                 hardware->name, types);
 }
 
 static wc_status find_physics(const wc_device *device, const wc_problem *problem, wc_physics *physics,
@@ -31,8 +31,10 @@ static wc_status find_physics(const wc_device *device, const wc_problem *problem
 {
     const wc_hardware *hardware = &device->hardware;
     const wc_fit *fit = wc_device_fit(device, problem->kind);
-    if (wc_flops_per_cycle(hardware, wc_problem_dtype(problem)) <= 0)
-        return refuse_type(hardware, wc_problem_dtype(problem), err);
+    if (wc_flops_per_cycle(hardware, wc_problem_dtype(problem)) <= 0) {
+        explain_missing_type(hardware, wc_problem_dtype(problem), err);
+        return WC_ERR_INPUT;
+    }
     if (!wc_physics_of(problem, hardware, fit ? fit->tunings : NULL, physics))
         return wc_fail(err, WC_ERR_INPUT, "%s has no kernel for this %s: %s", hardware->name,
                        problem->kind->name,
@@ -173,8 +175,10 @@ static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem
 static wc_status estimate_by_class(const wc_device *device, const wc_problem *problem, wc_estimate *estimate,
                                    wc_reach *reach, wc_error *err)
 {
-    if (wc_flops_per_cycle(&device->hardware, wc_problem_dtype(problem)) <= 0)
-        return refuse_type(&device->hardware, wc_problem_dtype(problem), err);
+    if (wc_flops_per_cycle(&device->hardware, wc_problem_dtype(problem)) <= 0) {
+        explain_missing_type(&device->hardware, wc_problem_dtype(problem), err);
+        return WC_ERR_INPUT;
+    }
     const wc_status status = device->class->estimate(device, problem, estimate, err);
     estimate->physics_us = estimate->time_us;
     for (size_t i = 0; !status && i < device->doubt_count; i++) {
