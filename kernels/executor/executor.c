@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "kernels/executor/state.h"
 
@@ -12,6 +15,16 @@ typedef struct {
 } fiber_transfer;
 void *make_fcontext(void *stack_top, size_t stack_bytes, void (*entry)(fiber_transfer));
 fiber_transfer jump_fcontext(void *to, void *data);
+
+/* A lane that was abandoned never unwound, so AddressSanitizer's marks from its frames are still on its
+ * stack. */
+static void *start_fiber(unsigned char *stack_top, size_t stack_bytes, void (*entry)(fiber_transfer))
+{
+#ifdef __SANITIZE_ADDRESS__
+    __asan_unpoison_memory_region(stack_top - stack_bytes, stack_bytes);
+#endif
+    return make_fcontext(stack_top, stack_bytes, entry);
+}
 
 /* The odd part keeps the lanes' stacks out of each other's cache sets. */
 enum { STACK_BYTES = 96 * 1024 + 832, MAX_LDS_BYTES = 1024 * 1024 };
@@ -197,7 +210,7 @@ static void start_lanes(wc_workgroup *workgroup)
         lane->state = WC_LANE_READY;
         lane->waiting_at = (wc_site){"", 0};
         lane->fiber =
-            make_fcontext(workgroup->stacks + (size_t)(thread + 1) * STACK_BYTES, STACK_BYTES, lane_main);
+            start_fiber(workgroup->stacks + (size_t)(thread + 1) * STACK_BYTES, STACK_BYTES, lane_main);
         for (int i = 0; i < lane->copy_count; i++) /* copies that the last workgroup never waited for */
             for (int byte = 0; byte < lane->copies[i].bytes; byte++) {
                 workgroup->word_cells[(lane->copies[i].offset + byte) / 4].in_flight = false;
