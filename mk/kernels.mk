@@ -32,8 +32,9 @@ KERNEL_CXXFLAGS := -std=c++17 -I. -Iinclude
 
 # A back end says which flavours of each kernel it builds and how, and what it adds to the host code.
 cpu_FLAVOURS := NVIDIA AMD
+# Optimising the instrumented kernels takes minutes, longer than it saves in their tests.
 cpu_COMPILE = $(CXX) -x c++ -fno-exceptions -fno-rtti -fno-strict-aliasing -fPIC -Wall -Wextra \
-  $(if $(WERROR),-Werror) $(CFLAGS) -O1
+  $(if $(WERROR),-Werror) $(CFLAGS) $(if $(SANITIZE),-O0,-O1)
 cpu_FLAGS := -DWC_BACKEND_CPU
 cpu_RUNTIME := kernels/runtime/emulated.c $(wildcard kernels/executor/*.c)
 cpu_VENDOR := kernels/measure/no_blas.c kernels/measure/no_dnn.c

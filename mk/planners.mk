@@ -1,6 +1,6 @@
 # The model plans our kernels with their own host code, which needs no card.
 PLANNER_SOURCES := kernels/files/csv.c $(addprefix kernels/vbatched/,config.c planner.c sizes.c)
-$(LIBRARY): $(call objects_of,$(PLANNER_SOURCES))
+$(LIBRARY) $(BUILD)/fuzzed.a: $(call objects_of,$(PLANNER_SOURCES))
 
 # Rewrites the table from which the batched GEMM chooses when it is given no configuration.
 .PHONY: vbatched-selection
