@@ -86,12 +86,36 @@ bool wc_parse_integer(const char *text, int64_t *value)
     return true;
 }
 
+/* As "%.7g" for 0.001 <= value < 1e6, several times faster: long tables are mostly such numbers. */
+static void format_fraction(double value, char out[WC_NUMBER_BYTES])
+{
+    int decimals = 1;
+    double scale = 10;
+    for (; value * scale < 1e6; scale *= 10)
+        decimals++;
+    long long digits = llrint(value * scale);
+    for (; decimals > 0 && digits % 10 == 0; digits /= 10)
+        decimals--;
+    char reversed[WC_NUMBER_BYTES];
+    int length = 0;
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0)
+            reversed[length++] = '.';
+        reversed[length++] = (char)('0' + digits % 10);
+    }
+    for (int i = 0; i < length; i++)
+        out[i] = reversed[length - 1 - i];
+    out[length] = '\0';
+}
+
 const char *wc_format_number(double value, char out[WC_NUMBER_BYTES])
 {
     if (!isfinite(value))
         out[0] = '\0';
     else if (fabs(value) < 1e15 && (value == floor(value) || fabs(value) >= 1e6))
         snprintf(out, WC_NUMBER_BYTES, "%lld", llround(value));
+    else if (value >= 1e-3 && value < 1e6)
+        format_fraction(value, out);
     else
         snprintf(out, WC_NUMBER_BYTES, "%.7g", value);
     return out;

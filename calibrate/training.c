@@ -97,7 +97,8 @@ wc_status wc_train(const wc_training *training, const wc_sample *const *samples,
         memcpy(fit->tunings, training->start->tunings, wc_tuning_count(kind) * sizeof *fit->tunings);
     for (size_t row = 0; !status && row < count; row++) {
         const double inherited =
-            fit->parent ? wc_fit_correct(fit->parent, &samples[row]->problem, NULL, false).log_ratio : 0;
+            fit->parent ? wc_fit_correct(fit->parent, &samples[row]->problem, NULL, WC_WANT_TIME).log_ratio
+                        : 0;
         targets[row] = samples[row]->time_us * exp(-fit->parent_weight * inherited);
     }
     if (!status && !training->keeps_physics)

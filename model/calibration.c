@@ -62,7 +62,7 @@ static double blend_reach(double corrected, double physics, double fade, double 
 }
 
 wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics,
-                             bool physics_only)
+                             wc_correction_want want)
 {
     const wc_hardware *hardware = &fit->reference->hardware;
     wc_physics own;
@@ -75,11 +75,11 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
         wc_features_of(problem, hardware, physics, features);
         correction.distance =
             wc_range_distance(fit->ranges, fit->range_count, problem, wc_feature_extents(features));
-        fade = physics_only ? 0 : wc_correction_fade(correction.distance);
+        fade = want == WC_WANT_PHYSICS ? 0 : wc_correction_fade(correction.distance);
     }
     if (fade > 0)
         correction.log_ratio = fade * fit->correction_weight * wc_forest_predict(&fit->correction, features);
-    if (physics && !physics_only)
+    if (physics && want == WC_WANT_ALL)
         spread = wc_min(exp(wc_forest_predict(&fit->spread, features)), fit->widest_spread);
     /* That problems like this one were easy inside the range says only half as much outside it. */
     const double outer_spread = wc_max(spread, sqrt(spread));
@@ -90,7 +90,7 @@ wc_correction wc_fit_correct(const wc_fit *fit, const wc_problem *problem, const
                                correction.distance)};
 
     if (fit->parent) {
-        const wc_correction inherited = wc_fit_correct(fit->parent, problem, NULL, physics_only);
+        const wc_correction inherited = wc_fit_correct(fit->parent, problem, NULL, want);
         correction.log_ratio += fit->parent_weight * inherited.log_ratio;
         /* Rows that the parent had of this very hardware still vouch for their range. */
         if (inherited.distance < correction.distance &&

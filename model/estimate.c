@@ -80,12 +80,27 @@ static void weigh_doubt(const double ends_us[2], size_t index, bool is_absorbed,
         widen(reach, log(least), log(most));
 }
 
+/* The rate of a type that no launch of the plan computes in. Any type may be widened to vector f32. */
+static bool is_unused_rate(const wc_key *key, const wc_plan *plan)
+{
+    const size_t vector = offsetof(wc_hardware, vector_flops_per_cycle),
+                 matrix = offsetof(wc_hardware, matrix_flops_per_cycle);
+    const size_t first = key->offset >= matrix ? matrix : vector,
+                 dtype = (key->offset - first) / sizeof(double);
+    if (key->offset < vector || dtype >= WC_DTYPE_COUNT || (first == vector && dtype == WC_F32))
+        return false;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->launches[i].dtype == dtype)
+            return false;
+    return true;
+}
+
 static void weigh_gpu_doubts(const wc_device *device, const wc_fit *fit, const wc_physics *physics,
                              wc_estimate *estimate, wc_reach *reach)
 {
     for (size_t i = 0; i < device->doubt_count; i++) {
         const wc_doubt *doubt = &device->doubts[i];
-        if (!doubt->key || !wc_key_bears_on_speed(doubt->key))
+        if (!doubt->key || !wc_key_bears_on_speed(doubt->key) || is_unused_rate(doubt->key, &physics->plan))
             continue;
         wc_timing ends[2];
         for (int end = 0; end < 2; end++)
@@ -101,13 +116,14 @@ static void weigh_gpu_doubts(const wc_device *device, const wc_fit *fit, const w
 
 /* `physics` is that of the measured hardware, or NULL to have it worked out. */
 static wc_anchor anchor_of(const wc_fit *fit, const wc_problem *problem, const wc_physics *physics,
-                           wc_estimate_mode mode)
+                           wc_estimate_mode mode, wc_correction_want want)
 {
     wc_physics there;
     if (!physics && wc_physics_of(problem, &fit->reference->hardware, fit->tunings, &there))
         physics = &there;
-    return (wc_anchor){wc_fit_correct(fit, problem, physics, mode == WC_PHYSICS_ONLY),
-                       physics ? physics->timing.time_us : 0};
+    return (wc_anchor){
+        wc_fit_correct(fit, problem, physics, mode == WC_PHYSICS_ONLY ? WC_WANT_PHYSICS : want),
+        physics ? physics->timing.time_us : 0};
 }
 
 wc_anchors wc_anchors_of(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode)
@@ -116,20 +132,21 @@ wc_anchors wc_anchors_of(const wc_device *device, const wc_problem *problem, wc_
     wc_anchors anchors = {0};
     wc_problem relaxed = *problem;
     if (fit)
-        anchors.own = anchor_of(fit, problem, NULL, mode);
+        anchors.own = anchor_of(fit, problem, NULL, mode, WC_WANT_ALL);
     if (fit && problem->kind->relax && problem->kind->relax(&relaxed, &device->hardware))
-        anchors.relaxed = anchor_of(fit, &relaxed, NULL, mode);
+        anchors.relaxed = anchor_of(fit, &relaxed, NULL, mode, WC_WANT_TIME);
     return anchors;
 }
 
 /* Applies a fit to estimate->physics_us. On other hardware the ratio is still that of the measured hardware.
  */
 static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const wc_problem *problem,
-                          const wc_physics *physics, wc_estimate_mode mode, const wc_anchor *known,
-                          wc_estimate *estimate)
+                          const wc_physics *physics, wc_estimate_mode mode, wc_correction_want want,
+                          const wc_anchor *known, wc_estimate *estimate)
 {
     const bool is_measured = wc_hardware_equal(&fit->reference->hardware, hardware);
-    const wc_anchor anchor = known ? *known : anchor_of(fit, problem, is_measured ? physics : NULL, mode);
+    const wc_anchor anchor =
+        known ? *known : anchor_of(fit, problem, is_measured ? physics : NULL, mode, want);
     wc_correction correction = anchor.correction;
     const double weight = wc_fit_transfer_weight(fit, hardware);
     estimate->time_us = estimate->physics_us * exp(weight * correction.log_ratio);
@@ -149,7 +166,7 @@ static wc_reach apply_fit(const wc_fit *fit, const wc_hardware *hardware, const 
 }
 
 static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem, wc_estimate_mode mode,
-                              const wc_anchor *anchor, bool weighs_doubts, wc_estimate *estimate,
+                              const wc_anchor *anchor, bool wants_interval, wc_estimate *estimate,
                               wc_reach *reach, wc_error *err)
 {
     const wc_hardware *hardware = &device->hardware;
@@ -162,8 +179,9 @@ static wc_status estimate_gpu(const wc_device *device, const wc_problem *problem
     estimate->bottleneck = wc_timing_bottleneck(&physics.timing);
     estimate->lowering = problem->kind->lowerings[physics.lowering]->name;
     if (fit)
-        *reach = apply_fit(fit, hardware, problem, &physics, mode, anchor, estimate);
-    if (weighs_doubts)
+        *reach = apply_fit(fit, hardware, problem, &physics, mode,
+                           wants_interval ? WC_WANT_ALL : WC_WANT_TIME, anchor, estimate);
+    if (wants_interval)
         weigh_gpu_doubts(device, fit, &physics, estimate, reach);
     const wc_launch *main_launch = wc_plan_main_launch(&physics.plan);
     if (!main_launch->is_pass)

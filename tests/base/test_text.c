@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "tests/support/test.h"
 
 static void numbers_are_whole_finite_and_decimal(void)
@@ -27,6 +28,14 @@ static void numbers_print_without_needless_exponents(void)
     CU_ASSERT_STRING_EQUAL(wc_format_number(123456789.4, text), "123456789");
     CU_ASSERT_STRING_EQUAL(wc_format_number(1.0 / 3, text), "0.3333333");
     CU_ASSERT_STRING_EQUAL(wc_format_number(NAN, text), "");
+    CU_ASSERT_STRING_EQUAL(wc_format_number(9.99999999, text), "10");
+    uint64_t seed = 1;
+    for (int i = 0; i < 2000; i++) {
+        const double value = pow(10, 10 * wc_random_unit(&seed) - 4);
+        char expected[WC_NUMBER_BYTES];
+        snprintf(expected, sizeof expected, "%.7g", value);
+        CU_ASSERT_STRING_EQUAL(wc_format_number(value, text), expected);
+    }
 }
 
 static void hints_name_the_nearest_or_list_all(void)
